@@ -1,0 +1,15 @@
+// Runs once in each JavaScript thread that loads the addon. The pool and LLVM belong to the process.
+#include "addon/bindings.h"
+
+namespace {
+
+Napi::Object initialise(Napi::Env env, Napi::Object exports) {
+  abreast::exportJit(env, exports);
+  abreast::exportPool(env, exports);
+  abreast::exportStepper(env, exports);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(abreast, initialise)

@@ -1,0 +1,67 @@
+#include "addon/bindings.h"
+
+namespace abreast {
+namespace {
+
+constexpr napi_type_tag kCodeTag = {0x7c1e5b0a93d44f28, 0xa6f2d8417be9035c};
+
+// Roughly what a kernel and its linker keep resident, so that the collector feels the weight of dead kernels.
+constexpr int64_t kCodeBytes = 64 << 10;
+
+std::string toString(Napi::Value value, const char* name) {
+  if (!value.IsString()) throw Napi::TypeError::New(value.Env(), std::string(name) + " must be a string");
+  return value.As<Napi::String>();
+}
+
+MachineTarget toTarget(Napi::Value value) {
+  if (!value.IsObject()) throw Napi::TypeError::New(value.Env(), "target must be an object");
+  const auto target = value.As<Napi::Object>();
+  return {toString(target.Get("triple"), "triple"), toString(target.Get("cpu"), "cpu"),
+          toString(target.Get("features"), "features")};
+}
+
+Napi::Value hostBinding(const Napi::CallbackInfo& info) {
+  auto host = Napi::Object::New(info.Env());
+  host.Set("triple", hostTarget().triple);
+  host.Set("cpu", hostTarget().cpu);
+  host.Set("features", hostTarget().features);
+  host.Set("llvm", llvmVersion());
+  return host;
+}
+
+void freeCode(Napi::BasicEnv env, Code* code) {
+  delete code;
+  int64_t total = 0;
+  napi_adjust_external_memory(env, -kCodeBytes, &total);
+}
+
+Napi::Value compileBinding(const Napi::CallbackInfo& info) {
+  auto code = std::make_unique<Code>(compile(toString(info[0], "ir"), toTarget(info[1]), toString(info[2], "passes")));
+  const auto external = Napi::External<Code>::New(info.Env(), code.get(), freeCode);
+  static_cast<void>(code.release());
+  external.TypeTag(&kCodeTag);
+  Napi::MemoryManagement::AdjustExternalMemory(info.Env(), kCodeBytes);
+  return external;
+}
+
+Napi::Value assembleBinding(const Napi::CallbackInfo& info) {
+  const std::string text = assemble(toString(info[0], "ir"), toTarget(info[1]), toString(info[2], "passes"));
+  return Napi::String::New(info.Env(), text);
+}
+
+}  // namespace
+
+const Code& toCode(Napi::Value value) {
+  if (!value.IsExternal() || !value.As<Napi::External<Code>>().CheckTypeTag(&kCodeTag)) {
+    throw Napi::TypeError::New(value.Env(), "code must come from compile()");
+  }
+  return *value.As<Napi::External<Code>>().Data();
+}
+
+void exportJit(Napi::Env env, Napi::Object exports) {
+  exports.Set("host", Napi::Function::New<hostBinding>(env, "host"));
+  exports.Set("compile", Napi::Function::New<compileBinding>(env, "compile"));
+  exports.Set("assemble", Napi::Function::New<assembleBinding>(env, "assemble"));
+}
+
+}  // namespace abreast

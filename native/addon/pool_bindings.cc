@@ -1,0 +1,48 @@
+#include "addon/bindings.h"
+#include "pool/cores.h"
+#include "pool/launch.h"
+
+namespace abreast {
+namespace {
+
+constexpr int64_t kMaxIndex = int64_t{1} << 53;
+
+Napi::Value usableCoresBinding(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), usableCores()); }
+
+Napi::Value hasOpenMpBinding(const Napi::CallbackInfo& info) { return Napi::Boolean::New(info.Env(), hasOpenMp()); }
+
+// Asking for the data moves a small array off V8's heap, so the address stays good. User-space addresses fit a double.
+Napi::Value addressOfBinding(const Napi::CallbackInfo& info) {
+  const Napi::Env env = info.Env();
+  void* data = nullptr;
+  if (napi_get_typedarray_info(env, info[0], nullptr, nullptr, &data, nullptr, nullptr) != napi_ok &&
+      napi_get_dataview_info(env, info[0], nullptr, &data, nullptr, nullptr) != napi_ok) {
+    throw Napi::TypeError::New(env, "view must be a typed array or a DataView");
+  }
+  return Napi::Number::New(env, static_cast<double>(reinterpret_cast<uintptr_t>(data)));
+}
+
+void launchBinding(const Napi::CallbackInfo& info) {
+  const Launch launch{
+      reinterpret_cast<Kernel>(toCode(info[0]).get()),
+      toElements(info[1], "frame", napi_float64_array, 0),
+      toInteger(info[2], "begin", -kMaxIndex, kMaxIndex),
+      toInteger(info[3], "end", -kMaxIndex, kMaxIndex),
+      toInteger(info[4], "chunk", 1, kMaxIndex),
+      static_cast<int>(toInteger(info[5], "threads", 1, kMaxThreads)),
+  };
+  if (!info[6].ToBoolean()) return runOnPool(launch);
+  if (!hasOpenMp()) throw Napi::Error::New(info.Env(), "No OpenMP runtime was found");
+  runOnOpenMp(launch);
+}
+
+}  // namespace
+
+void exportPool(Napi::Env env, Napi::Object exports) {
+  exports.Set("usableCores", Napi::Function::New<usableCoresBinding>(env, "usableCores"));
+  exports.Set("hasOpenMp", Napi::Function::New<hasOpenMpBinding>(env, "hasOpenMp"));
+  exports.Set("addressOf", Napi::Function::New<addressOfBinding>(env, "addressOf"));
+  exports.Set("launch", Napi::Function::New<launchBinding>(env, "launch"));
+}
+
+}  // namespace abreast

@@ -1,0 +1,83 @@
+#include "jit/llvm.h"
+
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Target.h>
+
+#include <csetjmp>
+#include <cstdio>
+#include <mutex>
+
+namespace abreast {
+namespace {
+
+struct Recovery {
+  std::jmp_buf* landing = nullptr;
+  char reason[1024] = "";
+};
+
+thread_local Recovery recovery;
+
+// LLVM exits the process if this returns. It may be built without exception support, hence the jump.
+void onFatalError(const char* reason) {
+  if (!recovery.landing) {
+    std::fprintf(stderr, "abreast: fatal error in LLVM: %s\n", reason);
+    return;
+  }
+  std::snprintf(recovery.reason, sizeof recovery.reason, "%s", reason);
+  std::longjmp(*recovery.landing, 1);
+}
+
+#define ABREAST_REGISTER_TARGET(name) \
+  LLVMInitialize##name##TargetInfo(); \
+  LLVMInitialize##name##Target();     \
+  LLVMInitialize##name##TargetMC();   \
+  LLVMInitialize##name##AsmPrinter()
+
+void registerTargets() {
+#ifdef ABREAST_TARGET_X86
+  ABREAST_REGISTER_TARGET(X86);
+#endif
+#ifdef ABREAST_TARGET_AARCH64
+  ABREAST_REGISTER_TARGET(AArch64);
+#endif
+#ifdef ABREAST_TARGET_NVPTX
+  ABREAST_REGISTER_TARGET(NVPTX);
+#endif
+  // For inline assembly in code that is to run here.
+  LLVMInitializeNativeAsmParser();
+}
+
+}  // namespace
+
+std::string takeMessage(char* message) {
+  const Owned<char*, LLVMDisposeMessage> owned(message);
+  return message ? message : "";
+}
+
+std::string takeMessage(LLVMErrorRef error) {
+  return Owned<char*, LLVMDisposeErrorMessage>(LLVMGetErrorMessage(error)).get();
+}
+
+void throwIfError(LLVMErrorRef error, const char* doing) {
+  if (error) throw std::runtime_error(std::string("LLVM could not ") + doing + ": " + takeMessage(error));
+}
+
+void startLlvm() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInstallFatalErrorHandler(onFatalError);
+    registerTargets();
+  });
+}
+
+void catchingFatalErrors(const std::function<void()>& call) {
+  struct Disarm {
+    ~Disarm() { recovery.landing = nullptr; }
+  } disarm;
+  std::jmp_buf landing;
+  recovery.landing = &landing;
+  if (setjmp(landing) != 0) throw FatalError(std::string("LLVM gave up: ") + recovery.reason);
+  call();
+}
+
+}  // namespace abreast

@@ -1,0 +1,13 @@
+// The only routines that compiled code may call: those that LLVM falls back on where the CPU has no instruction.
+// Each has one exact result, so a kernel's bits do not depend on the C library.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace abreast {
+
+// The routine's address, or 0 if it is not one of them.
+uintptr_t runtimeSymbol(std::string_view name);
+
+}  // namespace abreast

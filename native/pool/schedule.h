@@ -1,0 +1,55 @@
+// Shares the pieces of one launch among its seats. A seat is a value of the kernel's `worker` argument.
+//
+// Each seat has a home part of the range, with a cursor of its own. The parts depend only on the range and the number
+// of seats, so a repeated launch finds its data in the same core's cache. A seat that has emptied its own part claims
+// from the others, so the launch completes whichever seats are ever taken.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "pool/launch.h"
+
+namespace abreast {
+
+// Two cache lines, because adjacent lines are prefetched in pairs.
+constexpr int kFalseSharingBytes = 128;
+
+// Runs a launch that has no use for a second thread, and says whether it was one.
+bool runIfTrivial(const Launch& launch);
+
+// Runs the pieces in order on the calling thread.
+void runAlone(const Launch& launch);
+
+class Schedule {
+ public:
+  // Needs exclusive access. False if memory ran out.
+  bool reset(const Launch& launch);
+
+  int seats() const { return seats_; }
+
+  // Runs pieces until none is left to claim. True for the one call that completes the launch.
+  bool work(int seat);
+
+  // Every update of `unfinished_` is a read-modify-write that follows the pieces it counts. So a load that reads zero
+  // synchronises with all of them, and sees every piece's writes. Sequential consistency is for Sleeper.
+  bool finished() const { return unfinished_.load() == 0; }
+
+ private:
+  struct alignas(kFalseSharingBytes) Part {
+    std::atomic<int64_t> cursor;
+    int64_t first;
+    int64_t count;
+  };
+
+  int64_t drain(Part& part, int seat) const;
+
+  Launch launch_{};
+  int seats_ = 0;
+  int capacity_ = 0;
+  std::unique_ptr<Part[]> parts_;
+  alignas(kFalseSharingBytes) std::atomic<int64_t> unfinished_{0};
+};
+
+}  // namespace abreast
