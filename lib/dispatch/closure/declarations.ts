@@ -1,0 +1,82 @@
+// Finds, in a script's text, the declaration that a function's free variable refers to.
+//
+// Sloppy code can declare a `var` that is not seen here, through `eval` or a function in a block. The declaration
+// found is then one that the `var` hides, so callers must draw only conclusions that are safe for a `var` too.
+
+import { parse, parseExpressionAt, type Options } from 'acorn';
+import { analyze, type Scope, type ScopeManager, type Variable } from 'eslint-scope';
+import type { Node, Program } from 'estree';
+import type { Script, Span } from './scripts.js';
+
+export interface Declaration {
+  readonly variable: Variable;
+  /** The scope of the function that refers to it. */
+  readonly user: Scope;
+}
+
+/** Analysis takes roughly half a second at this length, which few loops would win back. */
+const MAX_ANALYSED_LENGTH = 2_000_000;
+
+/** Syntax trees are large, and wanted only while a loop is first compiled. `null` marks a failure. */
+const analyses = new WeakMap<Script, WeakRef<ScopeManager> | null>();
+
+export function spanOf(node: object): Span {
+  return node as Span;
+}
+
+/** For the function at `span`: 'outside' if the script does not declare `name` for it, 'unknown' if we cannot tell. */
+export function findDeclaration(script: Script, span: Span, name: string): Declaration | 'outside' | 'unknown' {
+  // Parents come first, so of `a => b => c` this finds the function that the span covers. A method starts after its key.
+  const user = analyse(script)?.scopes.find(
+    ({ type, block }) =>
+      type === 'function' &&
+      block.type !== 'Program' &&
+      spanOf(block).end === span.end &&
+      spanOf(block).start >= span.start,
+  );
+  if (!user) return 'unknown';
+  for (let scope = user.upper; scope; scope = scope.upper) {
+    const variable = scope.set.get(name);
+    if (variable && isVisibleAt(variable, span.start)) return { variable, user };
+  }
+  return 'outside';
+}
+
+/** Whether the function whose keyword is at `start` surely ends by `limit`. It parses little more than that function. */
+export function functionEndsBy(script: Script, start: number, limit: number): boolean {
+  try {
+    return parseExpressionAt(script.text, start, parserOptions(script)).end <= limit;
+  } catch {
+    return false;
+  }
+}
+
+/** eslint-scope merges a function's parameters with its body, but default values cannot see into the body. */
+function isVisibleAt({ scope, defs, name }: Variable, position: number): boolean {
+  const block: Node = scope.block;
+  if (scope.type !== 'function' || !('params' in block) || position >= spanOf(block.body).start) return true;
+  return defs.some(({ type }) => type === 'Parameter') || (name === 'arguments' && defs.length === 0);
+}
+
+function analyse(script: Script): ScopeManager | undefined {
+  const known = analyses.get(script);
+  if (known === null || script.text.length > MAX_ANALYSED_LENGTH) return undefined;
+  try {
+    const manager =
+      known?.deref() ??
+      analyze(parse(script.text, parserOptions(script)) as Program, {
+        ecmaVersion: 2022,
+        sourceType: script.isModule ? 'module' : 'commonjs',
+        ignoreEval: true,
+      });
+    analyses.set(script, new WeakRef(manager));
+    return manager;
+  } catch {
+    analyses.set(script, null);
+    return undefined;
+  }
+}
+
+function parserOptions(script: Script): Options {
+  return { ecmaVersion: 'latest', sourceType: script.isModule ? 'module' : 'commonjs', ranges: true };
+}

@@ -1,0 +1,93 @@
+// What a snapshot does not show has to be learnt from the script's text. It is the same for every closure made at one
+// place in the source, so it is worked out once for that place.
+
+import type { Connection } from './inspector.js';
+import type { Proof } from './dead-zone.js';
+import { findFunction, getScript, type Script, type Span } from './scripts.js';
+import type { Location, Scope } from './snapshot.js';
+
+/* eslint-disable @typescript-eslint/no-require-imports -- most scripts never need the parser */
+const declarations = () => require('./declarations.js') as typeof import('./declarations.js');
+const deadZone = () => require('./dead-zone.js') as typeof import('./dead-zone.js');
+/* eslint-enable @typescript-eslint/no-require-imports */
+
+/** Finds every `function` keyword with the name after it, and some lookalikes in strings and comments. */
+const FUNCTION_HEAD = /(?:\basync[ \t]+)?\bfunction\b(?=(?:[\s*]|\/\/.*|\/\*[^]*?\*\/)*([^\s(/]*))/g;
+/** An escape or an HTML-like comment, behind which any name may be. */
+const OBSCURED_NAME = /\\|<!--|-->/;
+
+const MAX_CACHED_SITES = 4096;
+const sites = new Map<string, Site>();
+
+export function getSite(connection: Connection, fn: object, location: Location): Site {
+  const key = `${location.scriptId}:${location.lineNumber}:${location.columnNumber}`;
+  let site = sites.get(key);
+  if (!site) {
+    site = new Site(connection, location, Function.prototype.toString.call(fn));
+    if (sites.size === MAX_CACHED_SITES) sites.clear();
+    sites.set(key, site);
+  }
+  return site;
+}
+
+export class Site {
+  readonly mayBeEvalCode: boolean;
+  /** No `eval` can add a variable to the scopes around this place later on. */
+  readonly hasFixedScopes: boolean;
+  private readonly span: Span | undefined;
+  private readonly functionNames = new Map<string, boolean>();
+  private readonly proofs = new Map<string, Proof>();
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly location: Location,
+    source: string,
+  ) {
+    const script = this.script();
+    this.span = findFunction(script, location, source);
+    this.mayBeEvalCode = script.mayBeEvalCode;
+    this.hasFixedScopes = !script.mayBeEvalCode && !script.mayCallEval;
+  }
+
+  /**
+   * Whether `name` may be the own name of a function expression in this script, as in `(function f() { () => f })`.
+   * Snapshots leave that variable out without a trace, so a lookup would find whatever it shadows.
+   */
+  mayBeFunctionName(name: string): boolean {
+    let answer = this.functionNames.get(name);
+    if (answer === undefined) this.functionNames.set(name, (answer = this.findFunctionName(name)));
+    return answer;
+  }
+
+  /** Whether `name`, which reads as `undefined` in `scope`, is surely out of its dead zone. */
+  isInitialised(name: string, scope: Scope): boolean {
+    let proof = this.proofs.get(name);
+    if (proof === undefined) {
+      const isScriptScope = scope.description === 'Script';
+      proof = this.span ? deadZone().proveInitialised(this.script(), this.span, name, isScriptScope) : [];
+      this.proofs.set(name, proof);
+    }
+    return proof === true || proof.some((later) => scope.object[later] !== undefined);
+  }
+
+  private findFunctionName(name: string): boolean {
+    const { span } = this;
+    const script = this.script();
+    for (const { index, 1: found } of script.text.matchAll(FUNCTION_HEAD)) {
+      if (span && index > span.start) break;
+      if (found !== name && !OBSCURED_NAME.test(found)) continue;
+      if (!span) return true;
+      // Usually it is a helper declared further up, and the whole script need not be parsed.
+      if (declarations().functionEndsBy(script, index, span.start)) continue;
+      const declaration = declarations().findDeclaration(script, span, name);
+      if (typeof declaration === 'string') return declaration === 'unknown';
+      return declaration.variable.scope.type === 'function-expression-name';
+    }
+    return false;
+  }
+
+  /** Not stored, so that sites do not keep every script's text alive. */
+  private script(): Script {
+    return getScript(this.connection, this.location.scriptId);
+  }
+}
