@@ -92,25 +92,47 @@ string pointingTo(string pointerType, const string& pointee) {
   return at == npos ? pointerType : pointerType.replace(at, 2, pointee);
 }
 
+// A call, or the header of a function: "head callee(arguments) tail". The head ends with the result type.
+struct Call {
+  string head, callee;
+  Operands arguments;
+  string tail;
+
+  string functionType() const {
+    Operands types;
+    for (const string& argument : arguments) types.push_back(typeOf(argument));
+    return lastWord(head) + "(" + join(types) + ")";
+  }
+};
+
+Call parseCall(string text) {
+  Call call;
+  while (!text.empty() && text[0] != '@' && text[0] != '%') call.head += takeWord(text) + " ";
+  const size_t open = text.find('(');
+  const size_t close = open == npos ? text.size() : findOutsideBrackets(text, ')', open + 1);
+  if (close == text.size()) return {};
+  call.callee = text.substr(0, open);
+  call.arguments = splitOperands(text.substr(open + 1, close - open - 1));
+  call.tail = text.substr(close + 1);
+  return call;
+}
+
 class Rewriter {
  public:
-  // Globals and named types may be used above their definitions, so every line comes here first.
+  // Globals, functions and named types may be used above their definitions, so every line comes here first.
   void learn(const string& line) {
-    if (line.empty() || (line[0] != '@' && line[0] != '%')) return;
-    string rest = line;
+    string rest = respell(line);
     const string name = takeWord(rest);
+    if (name == "define" || name == "declare") return learnFunction(parseCall(rest));
     if (takeWord(rest) != "=") return;
-    if (name[0] == '%') {
-      if (takeWord(rest) == "type") namedTypes_[name] = respell(rest);
-      return;
-    }
+    if (startsWith(name, "%") && takeWord(rest) == "type") namedTypes_[name] = rest;
+    if (!startsWith(name, "@")) return;
     string space;
     for (string word; !rest.empty() && word != "global" && word != "constant";) {
       word = takeWord(rest);
       if (startsWith(word, "addrspace(")) space = "\t" + word;
     }
-    const string type = respell(typeOf(rest.substr(0, findOutsideBrackets(rest, ','))));
-    globals_[name] = "bitcast(" + type + space + "* " + name + " to i8" + space + "*)";
+    learnGlobal(name, typeOf(rest.substr(0, findOutsideBrackets(rest, ','))), space);
   }
 
   string rewrite(const string& line) {
@@ -134,12 +156,18 @@ class Rewriter {
   }
 
  private:
+  void learnFunction(const Call& call) { learnGlobal(call.callee, call.functionType(), ""); }
+
+  void learnGlobal(const string& name, const string& type, const string& space) {
+    globals_[name] = "bitcast(" + type + space + "* " + name + " to i8" + space + "*)";
+  }
+
   static bool isModifier(const string& word) {
     return word == "volatile" || word == "atomic" || word == "inbounds" || word == "weak";
   }
 
-  // Drops the comment, and replaces `ptr` and the uses of globals. A tab stands for a space within a type, so that a
-  // type is one word.
+  // Drops the comment, and replaces `ptr` and the addresses of globals. A tab stands for a space within a type, so that
+  // a type is one word.
   string respell(const string& line) const {
     string text;
     for (size_t at = 0, end; at < line.size() && line[at] != ';'; at = end) {
@@ -151,7 +179,7 @@ class Rewriter {
         end = close;
       } else if (token == "ptr" && line[end] != ':') {
         text += "i8*";
-      } else if (token[0] == '@' && at > 0 && globals_.count(token)) {
+      } else if (token[0] == '@' && at > 0 && line[end] != '(' && globals_.count(token)) {
         text += globals_.at(token);
       } else {
         text += token;
@@ -209,13 +237,9 @@ class Rewriter {
 
   // Masked memory intrinsics and indirect calls need typed pointers. LLVM corrects the intrinsics' names by itself.
   string rewriteCall(const string& text, const string& opcode) {
-    const size_t open = findOutsideBrackets(text, '(');
-    if (open == text.size()) return text;
-    const size_t close = findOutsideBrackets(text, ')', open + 1);
-    string head = text.substr(0, open);
-    const string callee = lastWord(head);
-    Operands arguments = splitOperands(text.substr(open + 1, close - open - 1));
-
+    Call call = parseCall(text);
+    const string callee = call.callee;
+    Operands& arguments = call.arguments;
     if (startsWith(callee, "@llvm.masked.") && arguments.size() >= 3) {
       const bool reads = callee.find("load") != npos || callee.find("gather") != npos;
       const bool whole = startsWith(callee, "@llvm.masked.load") || startsWith(callee, "@llvm.masked.store");
@@ -224,15 +248,12 @@ class Rewriter {
       string& pointer = arguments[reads ? 0 : 1];
       const string type = typeOf(pointer);
       pointer = opcode == "declare" ? pointingTo(type, pointee) : cast(type + " " + valueOf(pointer), pointee);
-    } else if (startsWith(callee, "%")) {
-      head = trim(head.substr(0, head.rfind(callee)));
-      Operands types;
-      for (const string& argument : arguments) types.push_back(typeOf(argument));
-      head += " " + lastWord(cast("i8* " + callee, lastWord(head) + "(" + join(types) + ")"));
+    } else if (startsWith(callee, "%") && callee.find(' ') == npos) {
+      call.callee = lastWord(cast("i8* " + callee, call.functionType()));
     } else {
       return text;
     }
-    return head + "(" + join(arguments) + text.substr(close);
+    return call.head + call.callee + "(" + join(arguments) + ")" + call.tail;
   }
 
   // Of a call's argument, without its attributes.

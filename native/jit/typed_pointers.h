@@ -8,7 +8,7 @@ namespace abreast {
 
 // Every `ptr` becomes `i8*`, with a bitcast wherever an instruction needs another pointee. Line numbers are kept.
 //
-// `ir` has one instruction to a line, no getelementptr constant expression, and names a function only to call it.
+// `ir` has one instruction to a line, and no getelementptr constant expression.
 // Anything else comes out ill-typed, for LLVM's parser to reject.
 std::string withTypedPointers(const std::string& ir);
 
