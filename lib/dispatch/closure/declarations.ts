@@ -26,7 +26,7 @@ export function spanOf(node: object): Span {
 
 /** For the function at `span`: 'outside' if the script does not declare `name` for it, 'unknown' if we cannot tell. */
 export function findDeclaration(script: Script, span: Span, name: string): Declaration | 'outside' | 'unknown' {
-  // Parents come first, so of `a => b => c` this finds the function that the span covers. A method starts after its key.
+  // Parents come first, which picks the outer function of `a => b => c`. The node of a method starts after its key.
   const user = analyse(script)?.scopes.find(
     ({ type, block }) =>
       type === 'function' &&
@@ -42,7 +42,7 @@ export function findDeclaration(script: Script, span: Span, name: string): Decla
   return 'outside';
 }
 
-/** Whether the function whose keyword is at `start` surely ends by `limit`. It parses little more than that function. */
+/** Whether the function whose keyword is at `start` surely ends by `limit`. It parses little but that function. */
 export function functionEndsBy(script: Script, start: number, limit: number): boolean {
   try {
     return parseExpressionAt(script.text, start, parserOptions(script)).end <= limit;

@@ -21,6 +21,8 @@ let connection: Connection | null | undefined;
 export function connect(): Connection | undefined {
   if (messagesAreTamperedWith()) return undefined;
   if (connection === undefined) {
+    // These would become part of every property descriptor, and break the loading of Node's module for good.
+    if (['value', 'get', 'set'].some((key) => key in mainObjectPrototype)) return undefined;
     try {
       connection = open();
     } catch {
