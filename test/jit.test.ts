@@ -184,7 +184,7 @@ describe.each(['', 'default<O2>'])('opaque pointers, with the passes %j, work in
        %1 = load double, ptr %0, !invariant.load !0
        %field = getelementptr %Pair, ptr %ptr, i32 0, i32 1, i64 1
        store volatile double %1, ptr %field, align 8
-       %copy = load volatile double, ptr %field
+       %copy=load\tvolatile double, ptr %field
        %first = load double, ptr @table
        %sum = fadd double %copy, %first
        store double %sum, ptr %frame`,

@@ -6,7 +6,7 @@ namespace {
 constexpr napi_type_tag kCodeTag = {0x7c1e5b0a93d44f28, 0xa6f2d8417be9035c};
 
 // Roughly what a kernel and its linker keep resident, so that the collector feels the weight of dead kernels.
-constexpr int64_t kCodeBytes = 64 << 10;
+constexpr int64_t kCodeBytes = 100 << 10;
 
 std::string toString(Napi::Value value, const char* name) {
   if (!value.IsString()) throw Napi::TypeError::New(value.Env(), std::string(name) + " must be a string");

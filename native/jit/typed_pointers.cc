@@ -181,8 +181,10 @@ class Rewriter {
         text += "i8*";
       } else if (token[0] == '@' && at > 0 && line[end] != '(' && globals_.count(token)) {
         text += globals_.at(token);
+      } else if (token == "=") {
+        text += " = ";
       } else {
-        text += token;
+        text += token == "\t" ? " " : token;
       }
     }
     return trim(text);
