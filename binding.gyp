@@ -4,6 +4,7 @@
     {
       'target_name': 'abreast',
       'sources': ['<!@(node scripts/native-config.mjs sources)'],
+      'include_dirs': ['native'],
       'defines': ['<!@(node scripts/native-config.mjs defines)'],
       'cflags_cc': ['<!@(node scripts/native-config.mjs cflags)'],
       'cflags_cc!': ['-fno-exceptions', '-fno-rtti'],

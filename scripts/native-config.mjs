@@ -1,5 +1,5 @@
 // The one description of the addon's build. binding.gyp and CMakeLists.txt both read it:
-// `node scripts/native-config.mjs <list>` prints one of the lists below, an item to a line.
+// `node scripts/native-config.mjs <list> [--raw]` prints one of the lists below, an item to a line.
 import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -32,7 +32,6 @@ const lists = {
   cflags: () => [
     ...['-std=c++17', '-O2', '-fexceptions', '-fvisibility=hidden', '-ffunction-sections', '-Wall', '-Wextra'],
     ...(process.env.ABREAST_WERROR ? ['-Werror'] : []),
-    `-I${join(root, 'native')}`,
     `-isystem${llvm().includeDir}`,
     `-isystem${dirname(require.resolve('node-addon-api'))}`,
   ],
@@ -50,4 +49,8 @@ const lists = {
   libraries: () => llvm().libraries,
 };
 
-console.log(lists[process.argv[2]]().join('\n'));
+// gyp splits its input as a shell would, and then make hands each flag to a real one.
+const quoteTwice = (/** @type {string} */ item) => (item.includes(' ') ? `"'${item}'"` : item);
+
+const [name, format] = process.argv.slice(2);
+for (const item of lists[name]()) console.log(format === '--raw' ? item : quoteTwice(item));

@@ -1,8 +1,9 @@
 // The steps from a fresh clone to a working library. Each returns at once if its result is up to date.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
 import { findLlvm, MIN_LLVM } from './llvm.mjs';
-import { fail, root, run, runTool } from './shell.mjs';
+import { fail, root, run, runTool, succeeds } from './shell.mjs';
 import { ensureInstalled, program } from './system-packages.mjs';
 
 /** @typedef {{ packages: Record<string, { version?: string, optional?: boolean }> }} Lock */
@@ -18,8 +19,8 @@ export function setUp() {
   });
 }
 
-/** The folder that holds `include/node`, if Node came with its headers. Both builds would otherwise download them. */
-export function localNodeDir() {
+/** The folder that holds `include/node`, if Node came with its headers. node-gyp would otherwise download them. */
+function localNodeDir() {
   const candidates = [process.env.npm_config_nodedir, dirname(dirname(process.execPath))];
   return candidates.find((dir) => dir && existsSync(join(dir, 'include', 'node', 'node_api.h')));
 }
@@ -45,15 +46,25 @@ function buildAddon() {
   const settings = () => JSON.stringify([llvm, process.env.ABREAST_WERROR]);
   if (existsSync(at('build/Release/abreast.node')) && !isStale('build/.stamp', inputs, settings())) return;
 
+  const [compiler, ...flags] = (process.env.CXX || 'g++').split(' ');
+  const canLink = (/** @type {string[]} */ libraries) =>
+    succeeds(compiler, [...flags, '-shared', '-x', 'c++', devNull, '-o', devNull, ...libraries]);
   ensureInstalled([
-    program(process.env.CXX?.split(' ')[0] ?? 'g++', 'g++'),
+    program(compiler, 'g++'),
     program('make'),
     program('python3'),
     {
       name: `LLVM ${MIN_LLVM} or later`,
       present: () => (llvm ??= findLlvm()) !== undefined,
-      apt: ['llvm-dev', 'zlib1g-dev', 'libzstd-dev'],
+      apt: ['llvm-dev'],
       brew: 'llvm',
+    },
+    {
+      // Debian's LLVM packages do not depend on all of them.
+      name: 'the libraries that LLVM links',
+      present: () => llvm !== undefined && canLink(llvm.libraries.filter((library) => library.startsWith('-l'))),
+      apt: ['zlib1g-dev', 'libzstd-dev', 'libncurses-dev'],
+      brew: 'zstd',
     },
   ]);
   stamped('build/.stamp', settings(), () => {
