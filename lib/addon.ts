@@ -23,10 +23,9 @@ export interface Addon {
   hasOpenMp(): boolean;
 
   /**
-   * Compiles and links `void kernel(ptr frame, i64 begin, i64 end, i64 worker)`. Any error or warning from LLVM throws.
+   * Compiles and links `void kernel(T* frame, i64 begin, i64 end, i64 worker)`. Any error or warning from LLVM throws.
    *
-   * `ir` uses opaque pointers. For LLVM 14, which gets it respelt with typed pointers, it must have one instruction to
-   * a line and no `getelementptr` constant expression. `passes` is a pipeline as for `opt -passes`, and may be empty.
+   * `passes` is a pipeline as for `opt -passes`, and may be empty.
    */
   compile(ir: string, target: MachineTarget, passes: string): Code;
 

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 
-export type KernelErrorCode = 'ERR_KERNEL_NOT_NATIVE' | 'ERR_KERNEL_NOT_PARALLEL' | 'ERR_KERNEL_MISMATCH';
+export type KernelErrorCode =
+  'ERR_KERNEL_NOT_NATIVE' | 'ERR_KERNEL_NOT_PARALLEL' | 'ERR_KERNEL_MISMATCH' | 'ERR_KERNEL_UNAVAILABLE';
 
 /** A loop could not run in the way that the caller asked for. */
 export class KernelError extends Error {
@@ -14,7 +15,7 @@ export class KernelError extends Error {
   }
 }
 
-function describe(value: unknown): string {
+export function describe(value: unknown): string {
   return inspect(value, { depth: 1, breakLength: Infinity, maxArrayLength: 4, maxStringLength: 40 });
 }
 
@@ -26,4 +27,8 @@ export function invalidType(name: string, expected: string, value: unknown): Typ
 export function outOfRange(name: string, expected: string, value: unknown): RangeError {
   const error = new RangeError(`${name} must be ${expected}, but is ${describe(value)}`);
   return Object.assign(error, { code: 'ERR_OUT_OF_RANGE' });
+}
+
+export function invalidValue(name: string, expected: string, value: unknown): TypeError {
+  return Object.assign(invalidType(name, expected, value), { code: 'ERR_INVALID_ARG_VALUE' });
 }

@@ -9,10 +9,10 @@ const file = resolve(process.argv[2]);
 const addon = createRequire(import.meta.url)(file);
 
 const STORE_PIECE_ENDS = `
-define void @kernel(ptr %frame, i64 %begin, i64 %end, i64 %worker) {
-  %slot = getelementptr double, ptr %frame, i64 %begin
+define void @kernel(double* %frame, i64 %begin, i64 %end, i64 %worker) {
+  %slot = getelementptr double, double* %frame, i64 %begin
   %value = sitofp i64 %end to double
-  store double %value, ptr %slot
+  store double %value, double* %slot
   ret void
 }`;
 const frame = new Float64Array(5);

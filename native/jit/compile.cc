@@ -3,7 +3,6 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <llvm/Config/llvm-config.h>
 
 #include <utility>
 
@@ -11,7 +10,6 @@
 #include "jit/link.h"
 #include "jit/llvm.h"
 #include "jit/machine.h"
-#include "jit/typed_pointers.h"
 
 namespace abreast {
 namespace {
@@ -25,7 +23,7 @@ class Compilation {
 
   Buffer run(const std::string& ir, const std::string& passes, LLVMCodeGenFileType fileType) {
     try {
-      parse(LLVM_VERSION_MAJOR < 15 ? withTypedPointers(ir) : ir);
+      parse(ir);
       verify();
       retarget();
       if (!passes.empty()) optimise(passes);

@@ -24,7 +24,7 @@ const char* llvmVersion();
 // The address of the function `kernel`. Its machine code is freed with the last copy of this pointer.
 using Code = std::shared_ptr<void>;
 
-// `ir` uses opaque pointers, one instruction to a line. `passes` is a pipeline in the syntax of `opt -passes`.
+// `passes` is a pipeline in the syntax of `opt -passes`.
 Code compile(const std::string& ir, const MachineTarget& target, const std::string& passes);
 std::string assemble(const std::string& ir, const MachineTarget& target, const std::string& passes);
 

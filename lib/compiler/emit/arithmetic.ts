@@ -1,0 +1,109 @@
+/** Operations that touch no memory. No instruction has a fast-math flag, so each gives IEEE's own result. */
+import { bitsOf, isFloat, isSigned, type Type, type Value } from '../ir/ir';
+import { emitDivision } from './division';
+import type { Gang } from './gang';
+import { constant, scalarType, typed, type Operand, type Writer } from './writer';
+
+function convert(writer: Writer, x: Operand, from: Type, to: Type): Operand {
+  const element = scalarType(to);
+  const widens = bitsOf(to) > bitsOf(from);
+  if (isFloat(from) && isFloat(to)) return writer.cast(widens ? 'fpext' : 'fptrunc', x, element);
+  if (isFloat(to)) return writer.cast(isSigned(from) ? 'sitofp' : 'uitofp', x, element);
+  if (!isFloat(from)) return writer.cast(widens ? (isSigned(from) ? 'sext' : 'zext') : 'trunc', x, element);
+  // Where the value does not fit, nothing observes the result, but it must not be poison.
+  const whole = writer.cast(isSigned(to) ? 'fptosi' : 'fptoui', x, element);
+  return writer.assign(whole.type, `freeze ${typed(whole)}`);
+}
+
+/** One call to fmod for each lane, in a loop, as a call for each would crowd the hot code around it. */
+function remainderByLane(gang: Gang, a: Operand, b: Operand): Operand {
+  const { writer } = gang;
+  const [result, lane] = [writer.variable(a.type, a), writer.variable('i32', constant('i32', 0))];
+  const more = (): Operand => writer.compare('icmp ult', writer.load(lane), gang.width);
+  const hints = writer.loopHints(['!"llvm.loop.unroll.disable"']);
+  const round = (): void => {
+    const at = writer.load(lane);
+    const pick = (vector: Operand): Operand => writer.assign('double', `extractelement ${typed(vector)}, ${typed(at)}`);
+    const rest = writer.binary('frem', pick(a), pick(b));
+    writer.store(
+      writer.assign(a.type, `insertelement ${typed(writer.load(result))}, ${typed(rest)}, ${typed(at)}`),
+      result,
+    );
+    writer.store(writer.binary('add', at, 1), lane);
+  };
+  writer.repeat('lane', more, round, hints);
+  return writer.load(result);
+}
+
+function onFloats(gang: Gang, value: Value, args: Operand[]): Operand {
+  const { writer } = gang;
+  const { op } = value;
+  const [a, b] = args;
+  if (op === 'rem' && gang.lanes.shapeOf(value) === 'varying') return remainderByLane(gang, a, b);
+  if (op === 'add' || op === 'sub' || op === 'mul' || op === 'div' || op === 'rem')
+    return writer.binary(`f${op}`, a, b);
+  if (op === 'lt' || op === 'le' || op === 'eq') return writer.compare(`fcmp o${op}`, a, b);
+  if (op === 'neg') return writer.assign(a.type, `fneg ${typed(a)}`);
+  return writer.intrinsic(op === 'abs' ? 'fabs' : op, a.type, args);
+}
+
+function onIntegers(gang: Gang, value: Value, [a, b]: Operand[], signed: boolean): Operand {
+  const { writer } = gang;
+  const { op } = value;
+  const sign = signed ? 's' : 'u';
+  // The flag lets LLVM widen a counter. It is kept off vectors, whose idle lanes may overflow.
+  const noWrap =
+    value.detail.exact && signed && gang.lanes.shapeOf(value) !== 'varying' && !gang.mayBeEmpty ? ' nsw' : '';
+  switch (op) {
+    case 'add':
+    case 'sub':
+    case 'mul':
+      return writer.binary(op + noWrap, a, b);
+    case 'neg':
+      return writer.binary('sub', writer.like(a, 0), a);
+    case 'not':
+      return writer.binary('xor', a, 1);
+    case 'quot':
+    case 'rem':
+      return emitDivision(gang, value, a, b);
+    case 'shr':
+      return writer.binary(signed ? 'ashr' : 'lshr', a, b);
+    case 'lt':
+    case 'le':
+    case 'eq':
+      return writer.compare(`icmp ${op === 'eq' ? op : sign + op}`, a, b);
+    case 'min':
+    case 'max':
+      return writer.intrinsic(sign + op, a.type, [a, b]);
+    case 'abs':
+    case 'clz32':
+      return writer.intrinsic(op === 'abs' ? op : 'ctlz', a.type, [a, constant('i1', false)]);
+    default:
+      return writer.binary(op, a, b);
+  }
+}
+
+export function emitArithmetic(gang: Gang, value: Value): Operand {
+  const { writer, lanes } = gang;
+  const { op, type, args } = value;
+  const shape = lanes.shapeOf(value);
+  const onBases = shape !== 'varying' && args.some((arg) => lanes.shapeOf(arg) !== 0);
+  const operand = (arg: Value): Operand => (onBases ? gang.base(arg) : gang.as(arg, shape));
+
+  if (op === 'select') {
+    const [condition, yes, no] = args;
+    return writer.select(
+      lanes.shapeOf(condition) === 0 ? gang.own(condition) : gang.vector(condition),
+      operand(yes),
+      operand(no),
+    );
+  }
+  const operands = args.map(operand);
+  if (op === 'bitcast') return writer.cast('bitcast', operands[0], scalarType(type));
+  if (op === 'convert' || op === 'wrap')
+    return onBases ? operands[0] : convert(writer, operands[0], args[0].type, type);
+  if (isFloat(args[0].type)) return onFloats(gang, value, operands);
+  const result = onIntegers(gang, value, operands, onBases || isSigned(args[0].type));
+  // The difference of two values with the same stride is uniform.
+  return onBases && shape === 0 ? writer.cast('trunc', result, scalarType(type)) : result;
+}

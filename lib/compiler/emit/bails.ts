@@ -1,0 +1,184 @@
+/**
+ * Handing items to V8: the bitmap that names them, and the log that takes their stores back.
+ *
+ * The control words and the bitmap change only by atomic minimum and atomic or, which commute, so relaxed order is
+ * enough. A stale read only lets an item run that could have been skipped. JavaScript reads them after the join.
+ */
+import { CONTROL, SLOT, UNDO_BYTES } from '../frame';
+import type { Store } from '../ir/ir';
+import type { Gang } from './gang';
+import type { ArrayAccess } from './memory';
+import { constant, shapedLike, typed, widthOf, type Operand } from './writer';
+
+/** An item above a bailed one gives way after this many rounds of loops that may be endless. */
+const PATIENT_ROUNDS = 1 << 16;
+
+/** A log entry is i64 words: the lanes that stored, the element's size, then each lane's address, then its old bits. */
+const UNDO = `define internal void @undo(i64* %log, i64 %used, i64 %width, i64 %lanes) cold noinline nounwind {
+entry:
+  %twice = shl i64 %width, 1
+  %words = add i64 %twice, 2
+  br label %entries
+entries:
+  %end = phi i64 [ %used, %entry ], [ %at, %eachLane ]
+  %at = sub i64 %end, %words
+  %empty = icmp eq i64 %end, 0
+  br i1 %empty, label %done, label %read
+read:
+  %head = getelementptr i64, i64* %log, i64 %at
+  %stored = load i64, i64* %head
+  %sizeAt = getelementptr i64, i64* %head, i64 1
+  %size = load i64, i64* %sizeAt
+  %addresses = getelementptr i64, i64* %head, i64 2
+  %wanted = and i64 %stored, %lanes
+  br label %eachLane
+eachLane:
+  %left = phi i64 [ %wanted, %read ], [ %others, %restore ]
+  %none = icmp eq i64 %left, 0
+  br i1 %none, label %entries, label %restore
+restore:
+  %lane = call i64 @llvm.cttz.i64(i64 %left, i1 true)
+  %addressAt = getelementptr i64, i64* %addresses, i64 %lane
+  %address = load i64, i64* %addressAt
+  %to = inttoptr i64 %address to i8*
+  %oldAt = getelementptr i64, i64* %addressAt, i64 %width
+  %from = bitcast i64* %oldAt to i8*
+  call void @llvm.memcpy.p0i8.p0i8.i64(i8* %to, i8* %from, i64 %size, i1 false)
+  %less = sub i64 %left, 1
+  %others = and i64 %left, %less
+  br label %eachLane
+done:
+  ret void
+}
+declare void @llvm.memcpy.p0i8.p0i8.i64(i8*, i8*, i64, i1)`;
+
+/** A gang has at most 32 lanes, so its bits lie in two words of the bitmap. */
+const MARK = `define internal void @mark(i32* %control, i32* %bitmap, i32 %first, i64 %lanes, i1 %stops) cold noinline nounwind {
+entry:
+  %lane = call i64 @llvm.cttz.i64(i64 %lanes, i1 true)
+  %lane32 = trunc i64 %lane to i32
+  %item = add i32 %first, %lane32
+  %lowestAt = getelementptr i32, i32* %control, i32 ${CONTROL.lowestBailed}
+  atomicrmw min i32* %lowestAt, i32 %item monotonic
+  %last = select i1 %stops, i32 %item, i32 2147483647
+  %lastAt = getelementptr i32, i32* %control, i32 ${CONTROL.lastNeeded}
+  atomicrmw min i32* %lastAt, i32 %last monotonic
+  %word = lshr i32 %first, 5
+  %bit = and i32 %first, 31
+  %bit64 = zext i32 %bit to i64
+  %bits = shl i64 %lanes, %bit64
+  %low = trunc i64 %bits to i32
+  %lowAt = getelementptr i32, i32* %bitmap, i32 %word
+  atomicrmw or i32* %lowAt, i32 %low monotonic
+  %rest = lshr i64 %bits, 32
+  %high = trunc i64 %rest to i32
+  %highAt = getelementptr i32, i32* %lowAt, i32 1
+  atomicrmw or i32* %highAt, i32 %high monotonic
+  ret void
+}
+declare i64 @llvm.cttz.i64(i64, i1)`;
+
+export class Bails {
+  /** Lane 0's item, counted from the start of the window. */
+  private readonly first: Operand;
+  private readonly control: Operand;
+  private readonly rounds: Operand;
+  private readonly logUsed: Operand;
+
+  /** Starts a gang whose lane 0 is at `position`. The kernel returns here if the gang's items are not needed. */
+  constructor(
+    private readonly gang: Gang,
+    position: Operand,
+    private readonly inOrder: boolean,
+    private readonly logs: boolean,
+  ) {
+    const { writer } = gang;
+    this.first = writer.cast(
+      'trunc',
+      writer.binary('sub', position, gang.around.frame.integer(SLOT.windowStart)),
+      'i32',
+    );
+    this.control = writer.reinterpret(writer.offset(gang.around.frame.pointer, SLOT.control), 'i32*');
+    this.rounds = writer.variable('i64', constant('i64', 0));
+    this.logUsed = writer.variable('i64', constant('i64', 0));
+    writer.when(
+      writer.compare('icmp sgt', this.first, this.word(CONTROL.lastNeeded)),
+      () => writer.emit('ret void'),
+      false,
+    );
+  }
+
+  /** `lanes` has at least one lane on. Nothing means all of them. */
+  handOver(lanes: Operand | undefined, throws: boolean): void {
+    const { gang } = this;
+    const { writer } = gang;
+    const bits = this.laneBits(lanes);
+    if (this.logs) {
+      writer.define(UNDO);
+      writer.call('@undo', 'void', [this.log(), writer.load(this.logUsed), constant('i64', gang.width), bits]);
+    }
+    writer.define(MARK);
+    const bitmap = gang.around.frame.address(SLOT.bailed, 'i32');
+    writer.call('@mark', 'void', [this.control, bitmap, this.first, bits, constant('i1', throws || this.inOrder)]);
+  }
+
+  overtaken(): Operand {
+    const { gang } = this;
+    const { writer } = gang;
+    const rounds = writer.binary('add', writer.load(this.rounds), 1);
+    writer.store(rounds, this.rounds);
+    const impatient = writer.compare('icmp ugt', rounds, PATIENT_ROUNDS);
+    const limit = writer.select(impatient, this.word(CONTROL.lowestBailed), this.word(CONTROL.lastNeeded));
+    if (gang.width === 1) return writer.compare('icmp sgt', this.first, limit);
+    return writer.compare('icmp sgt', gang.ramp(this.first, 1), writer.splat(limit, gang.width));
+  }
+
+  /** An eighth of the log is kept for the stores of one pass through the code. */
+  undoFull(): Operand {
+    return this.gang.writer.compare('icmp ugt', this.gang.writer.load(this.logUsed), (UNDO_BYTES / 8) * (7 / 8));
+  }
+
+  logOldValue(access: ArrayAccess, { index, guard, array }: Store): void {
+    const { gang } = this;
+    const { writer, width } = gang;
+    let old = access.read(index, guard);
+    if (width > 1 && !widthOf(old.type)) old = writer.splat(old, width);
+    const oldBits = writer.cast('zext', writer.cast('bitcast', old, `i${8 * array.element.bytes}`), 'i64');
+    const stored = width === 1 ? writer.cast('zext', gang.own(guard), 'i64') : this.laneBits(access.maskFor(guard));
+    const addresses = writer.cast('ptrtoint', access.addresses(index), 'i64');
+
+    const used = writer.load(this.logUsed);
+    const entry = writer.offset(this.log(), used);
+    const put = (at: number, value: Operand): void =>
+      writer.store(
+        value,
+        writer.reinterpret(writer.offset(entry, at), `${shapedLike(value.type, 'i64')}*`),
+        ', align 8',
+      );
+    put(0, stored);
+    put(1, constant('i64', array.element.bytes));
+    put(2, addresses);
+    put(2 + width, oldBits);
+    writer.store(writer.binary('add', used, 2 + 2 * width), this.logUsed);
+  }
+
+  private laneBits(lanes: Operand | undefined): Operand {
+    const { gang } = this;
+    return lanes ? gang.writer.cast('zext', gang.bits(lanes), 'i64') : constant('i64', 2 ** gang.width - 1);
+  }
+
+  private log(): Operand {
+    const { writer, around } = this.gang;
+    const address = writer.binary(
+      'add',
+      around.frame.integer(SLOT.undo),
+      writer.binary('mul', around.worker, UNDO_BYTES),
+    );
+    return writer.cast('inttoptr', address, 'i64*');
+  }
+
+  private word(which: number): Operand {
+    const { writer } = this.gang;
+    return writer.assign('i32', `load atomic i32, ${typed(writer.offset(this.control, which))} monotonic, align 4`);
+  }
+}

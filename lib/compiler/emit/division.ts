@@ -1,0 +1,71 @@
+/** Integer division across lanes. No vector unit has it, so it goes through doubles. Lanes that are off cannot trap. */
+import { bitsOf, isSigned, type Value } from '../ir/ir';
+import type { Gang } from './gang';
+import { constant, typed, type Operand, type Writer } from './writer';
+
+type Parts = { quot: Operand; rem: Operand };
+
+function toInteger(writer: Writer, opcode: string, x: Operand, element: string): Operand {
+  const whole = writer.cast(opcode, x, element);
+  return writer.assign(whole.type, `freeze ${typed(whole)}`);
+}
+
+function divide32(gang: Gang, value: Value, a: Operand, b: Operand): Parts {
+  const { writer } = gang;
+  const signed = isSigned(value.type);
+  const toDouble = (x: Operand): Operand => writer.cast(signed ? 'sitofp' : 'uitofp', x, 'double');
+  let ratio: Operand;
+  if (!signed && gang.lanes.shapeOf(value.args[1]) === 0) {
+    // Half a unit keeps the product clear of the integers by more than its rounding error.
+    const inverse = writer.binary('fdiv', constant('double', 1), toDouble(gang.own(value.args[1])));
+    ratio = writer.binary('fmul', writer.binary('fadd', toDouble(a), 0.5), writer.splat(inverse, gang.width));
+  } else {
+    ratio = writer.binary('fdiv', toDouble(a), toDouble(b));
+  }
+  const quot = toInteger(writer, signed ? 'fptosi' : 'fptoui', ratio, 'i32');
+  return { quot, rem: writer.binary('sub', a, writer.binary('mul', quot, b)) };
+}
+
+/**
+ * The reciprocal is made a little too small, so no estimate is ever too large. The first leaves a quotient below 2^16,
+ * and the second is at most one short.
+ */
+function divideUnsigned64(writer: Writer, a: Operand, b: Operand): Parts {
+  const toDouble = (x: Operand): Operand => writer.cast('uitofp', x, 'double');
+  const divisor = toDouble(b);
+  const inverse = writer.binary('fdiv', writer.like(divisor, 1 - 2 ** -50), divisor);
+  const step = (x: Operand): Parts => {
+    const quot = toInteger(writer, 'fptoui', writer.binary('fmul', toDouble(x), inverse), 'i64');
+    return { quot, rem: writer.binary('sub', x, writer.binary('mul', quot, b)) };
+  };
+  const first = step(a);
+  const second = step(first.rem);
+  const short = writer.compare('icmp uge', second.rem, b);
+  return {
+    quot: writer.binary('add', writer.binary('add', first.quot, second.quot), writer.cast('zext', short, 'i64')),
+    rem: writer.select(short, writer.binary('sub', second.rem, b), second.rem),
+  };
+}
+
+function divideSigned64(writer: Writer, a: Operand, b: Operand): Parts {
+  const negatedIf = (sign: Operand, x: Operand): Operand =>
+    writer.select(writer.compare('icmp slt', sign, 0), writer.binary('sub', writer.like(x, 0), x), x);
+  const { quot, rem } = divideUnsigned64(writer, negatedIf(a, a), negatedIf(b, b));
+  return { quot: negatedIf(writer.binary('xor', a, b), quot), rem: negatedIf(a, rem) };
+}
+
+export function emitDivision(gang: Gang, value: Value, a: Operand, b: Operand): Operand {
+  const { writer } = gang;
+  const op = value.op as keyof Parts;
+  const signed = isSigned(value.type);
+  const opcode = `${signed ? 's' : 'u'}${op === 'quot' ? 'div' : 'rem'}`;
+  const bits = bitsOf(value.type);
+  const byConstant = value.args[1].op === 'constant' && value.args[1].detail.constant !== 0n;
+  if (gang.lanes.shapeOf(value) !== 'varying') {
+    if (!byConstant) gang.ensureActive();
+    return writer.binary(opcode, a, b);
+  }
+  if (bits === 32) return byConstant ? writer.binary(opcode, a, b) : divide32(gang, value, a, b)[op];
+  if (bits === 64 && gang.target.wideIntegers) return (signed ? divideSigned64 : divideUnsigned64)(writer, a, b)[op];
+  return writer.binary(opcode, a, gang.mask && !byConstant ? writer.select(gang.mask, b, 1) : b);
+}

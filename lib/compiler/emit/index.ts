@@ -1,0 +1,188 @@
+/**
+ * Writes the LLVM module: `kernel(frame, begin, end, worker)` runs the items at those positions, in row-major order.
+ * It cuts them into rows, and each row into whole gangs of the main body and what is left for the edge body.
+ */
+import { collect, type Kernel } from '../ir/ir';
+import type { Aliases } from '../passes/aliases';
+import type { Gang as GangPlan } from '../passes/cost';
+import type { Target } from '../target';
+import { Bails } from './bails';
+import { BodyEmitter } from './control';
+import { Frame } from './frame';
+import { Gang, type Surroundings } from './gang';
+import { constant, scalarType, Writer, type Operand } from './writer';
+
+export interface Body extends GangPlan {
+  readonly kernel: Kernel;
+}
+
+/** A whole number that is known now, or found in a slot of the frame. */
+export type Quantity = number | { readonly slot: number };
+
+export interface Program {
+  readonly target: Target;
+  readonly aliases: Aliases;
+  readonly inOrder: boolean;
+  readonly space: readonly { readonly start: Quantity; readonly count: Quantity }[];
+  /** Runs whole gangs, within the interior if there is one. */
+  readonly main: Body;
+  readonly interior: readonly { readonly first: Quantity; readonly last: Quantity }[] | undefined;
+  /** Runs any items. There is none where the main body can run them all. */
+  readonly edge: Body | undefined;
+  /** Running an item twice changes nothing, so a row's last gang may step back over finished items. */
+  readonly repeatable: boolean;
+}
+
+const i64 = (value: number): Operand => constant('i64', value);
+
+class Driver {
+  private readonly writer = new Writer();
+  private readonly around: Surroundings;
+  /** The present row: its outer indices, and what to add to an innermost index to get a position. */
+  private outer: Operand[] = [];
+  private toPosition = i64(0);
+
+  constructor(private readonly program: Program) {
+    const { writer } = this;
+    this.around = {
+      writer,
+      aliases: program.aliases,
+      frame: new Frame(writer),
+      worker: { type: 'i64', name: '%worker' },
+    };
+  }
+
+  emit(): string {
+    const { writer, program } = this;
+    const end = { type: 'i64', name: '%end' };
+    const cursor = writer.variable('i64', { type: 'i64', name: '%begin' });
+    const space = program.space.map(({ start, count }) => ({ start: this.read(start), count: this.read(count) }));
+    const inner = space.at(-1)!;
+    const row = (): void => {
+      const position = writer.load(cursor);
+      const indices: Operand[] = [];
+      let rest = position;
+      for (let k = space.length - 1; k >= 0; k--) {
+        indices[k] = writer.binary('add', space[k].start, k > 0 ? writer.binary('urem', rest, space[k].count) : rest);
+        if (k > 0) rest = writer.binary('udiv', rest, space[k].count);
+      }
+      const from = indices.pop()!;
+      this.outer = indices;
+      this.toPosition = writer.binary('sub', position, from);
+      const to = this.min(writer.binary('add', inner.start, inner.count), writer.binary('sub', end, this.toPosition));
+      this.row(from, to);
+      writer.store(writer.binary('add', to, this.toPosition), cursor);
+    };
+    writer.repeat('row', () => writer.compare('icmp slt', writer.load(cursor), end), row, this.plainLoop());
+    writer.emit('ret void');
+
+    const bits = program.target.vectorBits;
+    const attributes = `nounwind "min-legal-vector-width"="${bits}" "prefer-vector-width"="${bits}"`;
+    return writer.module(`define void @kernel(i64* %frame, i64 %begin, i64 %end, i64 %worker) ${attributes}`);
+  }
+
+  private row(from: Operand, to: Operand): void {
+    const { writer, program } = this;
+    const { main, edge } = program;
+    const index = writer.variable('i64', from);
+    const below = (limit: Operand) => (): Operand => writer.compare('icmp slt', writer.load(index), limit);
+    const step = (body: Body, limit?: Operand): void => {
+      const at = writer.load(index);
+      this.gang(body, at, limit);
+      const next = writer.binary('add nsw', at, body.width);
+      writer.store(limit ? this.min(next, limit) : next, index);
+    };
+    if (!edge) return writer.repeat('items', below(to), () => step(main));
+
+    const [first, stop] = this.wholeGangs(from, to);
+    const lastGang = writer.binary('sub', stop, main.width);
+    const gangs = (): void => {
+      if (program.repeatable) writer.store(this.min(writer.load(index), lastGang), index);
+      step(main);
+    };
+    // The edge body runs before and after the main one, and is written once.
+    const limit = writer.variable('i64', first);
+    const part = (): void => {
+      const until = writer.load(limit);
+      writer.repeat('edge', below(until), () => step(edge, edge.width > 1 ? until : undefined), this.plainLoop());
+      const end = program.repeatable ? stop : writer.binary('add', lastGang, 1);
+      writer.repeat('gangs', below(end), gangs, main.width > 1 ? this.plainLoop() : '');
+      writer.store(to, limit);
+    };
+    writer.repeat('part', below(to), part, this.plainLoop());
+  }
+
+  /** The part of a row that the main body may run. It is empty, and at the row's end, if no gang fits. */
+  private wholeGangs(from: Operand, to: Operand): [Operand, Operand] {
+    const { writer, program } = this;
+    let [first, stop] = [from, to];
+    let usable = constant('i1', true);
+    program.interior?.forEach((extent, k) => {
+      const [lo, hi] = [this.read(extent.first), this.read(extent.last)];
+      if (k === this.outer.length) {
+        first = writer.intrinsic('smax', 'i64', [from, lo]);
+        stop = this.min(to, writer.binary('add', hi, 1));
+      } else {
+        const inside = writer.binary(
+          'and',
+          writer.compare('icmp sge', this.outer[k], lo),
+          writer.compare('icmp sle', this.outer[k], hi),
+        );
+        usable = writer.binary('and', usable, inside);
+      }
+    });
+    usable = writer.binary(
+      'and',
+      usable,
+      writer.compare('icmp sge', writer.binary('sub', stop, first), program.main.width),
+    );
+    return [writer.select(usable, first, to), writer.select(usable, stop, to)];
+  }
+
+  /** Runs one gang, with the lanes from `limit` on turned off. */
+  private gang(body: Body, index: Operand, limit: Operand | undefined): void {
+    const { writer } = this;
+    const { kernel } = body;
+    const gang = new Gang(this.around, body);
+    [...this.outer, index].forEach((operand, k) => {
+      const item = kernel.items[k];
+      gang.define(
+        item,
+        body.lanes.shapeOf(item) === 0 ? writer.cast('trunc', operand, scalarType(item.type)) : operand,
+      );
+    });
+    if (limit) {
+      const left = writer.cast('trunc', this.min(writer.binary('sub', limit, index), i64(body.width)), 'i32');
+      gang.isWhole = false;
+      gang.mask = writer.compare('icmp slt', gang.ramp(constant('i32', 0), 1), writer.splat(left, body.width));
+    }
+    const logs = collect(kernel.root.body, 'store').some(({ undoable }) => undoable);
+    const position = writer.binary('add', index, this.toPosition);
+    const bails = canBail(this.program) ? new Bails(gang, position, this.program.inOrder, logs) : undefined;
+    new BodyEmitter(gang, kernel, bails).emit();
+  }
+
+  private read(quantity: Quantity): Operand {
+    return typeof quantity === 'number' ? i64(quantity) : this.around.frame.integer(quantity.slot);
+  }
+
+  private min(a: Operand, b: Operand): Operand {
+    return this.writer.intrinsic('smin', 'i64', [a, b]);
+  }
+
+  private plainLoop(): string {
+    return this.writer.loopHints([
+      '!"llvm.loop.unroll.disable"',
+      '!"llvm.loop.vectorize.width", i32 1',
+      '!"llvm.loop.interleave.count", i32 1',
+    ]);
+  }
+}
+
+export function canBail({ main, edge }: Pick<Program, 'main' | 'edge'>): boolean {
+  return [main, edge].some((body) => body && collect(body.kernel.root.body, 'bail').length > 0);
+}
+
+export function emitModule(program: Program): string {
+  return new Driver(program).emit();
+}

@@ -1,0 +1,226 @@
+/**
+ * Loads and stores, by the shape of the index: one element, a dense run, a run with gaps, or a gather or scatter.
+ * A store never writes an element that its item does not, not even with the value that it holds.
+ */
+import type { Element } from '../elements';
+import { isTrue, type Store, type Value } from '../ir/ir';
+import { LONGEST_DENSE_STRIDE } from '../passes/lanes';
+import type { ArrayShape } from '../world';
+import type { Gang } from './gang';
+import { constant, elementOf, scalarType, undefinedOf, vectorType, zero, type Operand } from './writer';
+
+type Mask = Operand | undefined;
+
+function memoryType({ kind, bytes, register }: Element): string {
+  return kind === 'float' ? scalarType(register) : `i${8 * bytes}`;
+}
+
+const upTo = (count: number): number[] => Array.from({ length: count }, (_, k) => k);
+
+/** The accesses of one gang to one array. */
+export class ArrayAccess {
+  private readonly element: Element;
+  private readonly type: string;
+  private readonly first: Operand;
+  /** Tells LLVM that stores to one alias group leave the others alone. */
+  private readonly tag: string;
+
+  constructor(
+    private readonly gang: Gang,
+    array: ArrayShape,
+  ) {
+    const { writer } = gang;
+    this.element = array.element;
+    this.type = memoryType(array.element);
+    this.first = gang.around.frame.address(array.addressSlot, this.type);
+    const root = writer.metadata('!{!"arrays"}');
+    const group = writer.metadata(`!{!"group${gang.around.aliases.groupOf(array)}", ${root}, i64 0}`);
+    this.tag = `, !tbaa ${writer.metadata(`!{${group}, ${group}, i64 0}`)}`;
+  }
+
+  load(load: Value): Operand {
+    const [index, guard] = load.args;
+    const { signed, register } = this.element;
+    return this.gang.writer.cast(
+      signed ? 'sext' : 'zext',
+      this.read(index, guard, load.detail.window),
+      scalarType(register),
+    );
+  }
+
+  /** The elements as they lie in memory. */
+  read(index: Value, guard: Value, window?: number): Operand {
+    const { gang } = this;
+    const { writer, lanes } = gang;
+    const stride = lanes.shapeOf(index);
+    if (stride === 0 && lanes.shapeOf(guard) === 0) {
+      const loaded = writer.variable(this.type, zero(this.type));
+      this.guarded(guard, () => writer.store(this.readDense(this.address(index), this.type, undefined), loaded));
+      return writer.load(loaded);
+    }
+    if (window !== undefined && gang.isWhole && stride !== 'varying' && stride > 0) {
+      gang.ensureActive();
+      return this.readWindow(writer.offset(this.address(index), -window), stride, window);
+    }
+    const mask = this.maskFor(guard);
+    const run = vectorType(gang.width, this.type);
+    if (stride === 1) return this.readDense(this.address(index), run, mask);
+    if (stride === -1) return this.reverse(this.readDense(this.lastAddress(index), run, mask && this.reverse(mask)));
+    if (mask || stride === 'varying' || stride < 2 || stride > LONGEST_DENSE_STRIDE) return this.gather(index, mask);
+
+    // Two runs that overlap cover just the span from the first element to the last.
+    const half = (gang.width * stride) / 2;
+    const second = (gang.width - 1) * stride + 1 - half;
+    const [low, high] = [0, second].map((at) =>
+      this.readDense(writer.offset(this.address(index), at), vectorType(half, this.type), undefined),
+    );
+    const picks = upTo(gang.width).map((lane) =>
+      lane * stride < half ? lane * stride : lane * stride - second + half,
+    );
+    return writer.shuffle(low, high, picks);
+  }
+
+  store({ index, guard, values }: Store): void {
+    const { gang } = this;
+    const { writer, lanes, width } = gang;
+    const narrowed = (value: Operand): Operand => writer.cast('trunc', value, this.type);
+    if ([index, guard, ...values].every((value) => lanes.shapeOf(value) === 0)) {
+      const write = (value: Value, k: number): void =>
+        this.writeDense(writer.offset(this.address(index), k), narrowed(gang.own(value)), undefined);
+      return this.guarded(guard, () => values.forEach(write));
+    }
+    const stride = lanes.shapeOf(index);
+    const mask = this.maskFor(guard);
+    const vectors = values.map((value) => narrowed(gang.vector(value)));
+    if (stride === 1) return this.writeDense(this.address(index), vectors[0], mask);
+    if (stride === -1)
+      return this.writeDense(this.lastAddress(index), this.reverse(vectors[0]), mask && this.reverse(mask));
+
+    const dense = stride !== 'varying' && stride > 1 && stride <= LONGEST_DENSE_STRIDE;
+    const whole = stride === values.length;
+    if (dense && whole && this.packs(stride))
+      return this.writeDense(this.address(index), this.pack(vectors, stride), mask);
+    if (dense && ((whole && !mask) || this.element.bytes >= gang.target.maskedBytes)) {
+      const picks = upTo(width * stride).map((at) => (at % stride < values.length ? Math.floor(at / stride) : width));
+      const spread = whole && !mask ? undefined : writer.shuffle(gang.orAllOn(mask), zero(gang.maskType), picks);
+      return this.writeDense(this.address(index), this.interleave(vectors, stride), spread);
+    }
+    vectors.forEach((vector, k) => {
+      const addresses = writer.offset(writer.offset(this.first, k), gang.vector(index));
+      const args = [vector, addresses, constant('i32', this.element.bytes), gang.orAllOn(mask)];
+      writer.intrinsic('masked.scatter', 'void', args, [vector.type, addresses.type], this.tag);
+    });
+  }
+
+  /** The address of each lane's element. With one lane it is a scalar. */
+  addresses(index: Value): Operand {
+    return this.gang.width === 1 ? this.address(index) : this.gang.writer.offset(this.first, this.gang.vector(index));
+  }
+
+  maskFor(guard: Value): Mask {
+    return isTrue(guard) ? this.gang.mask : this.gang.within(this.gang.vector(guard));
+  }
+
+  private guarded(guard: Value, access: () => void): void {
+    this.gang.ensureActive();
+    if (isTrue(guard)) access();
+    else this.gang.writer.when(this.gang.own(guard), access);
+  }
+
+  private address(index: Value): Operand {
+    return this.gang.writer.offset(this.first, this.gang.base(index));
+  }
+
+  private lastAddress(index: Value): Operand {
+    return this.gang.writer.offset(this.address(index), 1 - this.gang.width);
+  }
+
+  private reverse(vector: Operand): Operand {
+    return this.gang.writer.shuffle(vector, undefinedOf(vector.type), upTo(this.gang.width).reverse());
+  }
+
+  private readDense(address: Operand, type: string, mask: Mask): Operand {
+    const { writer } = this.gang;
+    const pointer = writer.reinterpret(address, `${type}*`);
+    if (!mask) return writer.load(pointer, `, align ${this.element.bytes}${this.tag}`);
+    const args = [pointer, constant('i32', this.element.bytes), mask, zero(type)];
+    return writer.intrinsic('masked.load', type, args, [type, pointer.type], this.tag);
+  }
+
+  private writeDense(address: Operand, value: Operand, mask: Mask): void {
+    const { writer } = this.gang;
+    const pointer = writer.reinterpret(address, `${value.type}*`);
+    if (!mask) return writer.store(value, pointer, `, align ${this.element.bytes}${this.tag}`);
+    const args = [value, pointer, constant('i32', this.element.bytes), mask];
+    writer.intrinsic('masked.store', 'void', args, [value.type, pointer.type], this.tag);
+  }
+
+  /** Whether so many elements make one machine integer, which shifts take apart faster than shuffles do. */
+  private packs(stride: number): boolean {
+    return this.element.bytes < 4 && [2, 4, 8].includes(stride * this.element.bytes);
+  }
+
+  private readWindow(address: Operand, stride: number, at: number): Operand {
+    const { writer, width } = this.gang;
+    const bits = 8 * this.element.bytes;
+    if (stride > 1 && this.packs(stride)) {
+      const packed = this.readDense(address, vectorType(width, `i${stride * bits}`), undefined);
+      return writer.cast('trunc', writer.binary('lshr', packed, at * bits), this.type);
+    }
+    const run = this.readDense(address, vectorType(width * stride, this.type), undefined);
+    const picks = upTo(width).map((lane) => lane * stride + at);
+    return stride === 1 ? run : writer.shuffle(run, undefinedOf(run.type), picks);
+  }
+
+  private pack(vectors: readonly Operand[], stride: number): Operand {
+    const { writer } = this.gang;
+    const bits = 8 * this.element.bytes;
+    return vectors
+      .map((vector, k) => writer.binary('shl', writer.cast('zext', vector, `i${stride * bits}`), k * bits))
+      .reduce((a, b) => writer.binary('or', a, b));
+  }
+
+  private interleave(vectors: readonly Operand[], stride: number): Operand {
+    const { writer, width } = this.gang;
+    let runs = [...vectors];
+    for (let length = 2 * width; runs.length > 1; length *= 2) {
+      const pairs = upTo(Math.ceil(runs.length / 2));
+      runs = pairs.map((k) => writer.shuffle(runs[2 * k], runs[2 * k + 1] ?? undefinedOf(runs[0].type), upTo(length)));
+    }
+    const picks = upTo(width * stride).map((at) =>
+      at % stride < vectors.length ? (at % stride) * width + Math.floor(at / stride) : 'undef',
+    );
+    return writer.shuffle(runs[0], undefinedOf(runs[0].type), picks);
+  }
+
+  private gather(index: Value, mask: Mask): Operand {
+    const { gang } = this;
+    const { writer } = gang;
+    const { bytes } = this.element;
+    const from = (first: Operand, indices: Operand, element: string, align: number): Operand => {
+      const [addresses, type] = [writer.offset(first, indices), vectorType(gang.width, element)];
+      const args = [addresses, constant('i32', align), gang.orAllOn(mask), zero(type)];
+      return writer.intrinsic('masked.gather', type, args, [type, addresses.type], this.tag);
+    };
+    const indices = gang.vector(index);
+    if (bytes >= 4 || !gang.target.gathers) return from(this.first, indices, this.type, bytes);
+
+    // The hardware gathers only words. The aligned word around an element is on the element's page, so it is readable.
+    const address = writer.cast('ptrtoint', this.first, 'i64');
+    const words = writer.cast('inttoptr', writer.binary('and', address, -4), 'i32*');
+    const skew = writer.cast(
+      'trunc',
+      writer.binary('udiv', writer.binary('and', address, 3), bytes),
+      elementOf(indices.type),
+    );
+    const position = writer.binary('add', indices, writer.splat(skew, gang.width));
+    const perWord = 4 / bytes;
+    const shift = writer.binary(
+      'mul',
+      writer.cast('trunc', writer.binary('and', position, perWord - 1), 'i32'),
+      8 * bytes,
+    );
+    const word = from(words, writer.binary('udiv', position, perWord), 'i32', 4);
+    return writer.cast('trunc', writer.binary('lshr', word, shift), this.type);
+  }
+}

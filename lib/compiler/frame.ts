@@ -1,0 +1,24 @@
+/**
+ * The frame is the one block of memory that a launch shares with its kernel: 8-byte slots that hold doubles, save for
+ * BigInts and the control words. The slots below come first, then the captures, then values derived from them.
+ */
+export const SLOT = {
+  /** Two int32 words, counted from `windowStart`: the lowest bailed item, and the last item that still has to run. */
+  control: 0,
+  /** The address of a bitmap with one bit for each item from `windowStart` on. A set bit hands the item to V8. */
+  bailed: 1,
+  windowStart: 2,
+  /** The address of `UNDO_BYTES` for each worker. */
+  undo: 3,
+  /** The first index of each dimension, outermost first. */
+  start: 4,
+  count: 7,
+  firstCapture: 10,
+} as const;
+
+/** The most slots that a kernel adds after the captures: four for each of three dimensions. */
+export const MOST_DERIVED = 12;
+
+export const CONTROL = { lowestBailed: 0, lastNeeded: 1 } as const;
+
+export const UNDO_BYTES = 1 << 23;

@@ -1,0 +1,303 @@
+/**
+ * The one IR: typed SSA values in nested blocks and loops, for a single item.
+ *
+ * - Control only ever leaves a block through a `break`, which carries the block's results. No list of statements falls
+ *   off its end, save a loop's body, which then starts again with `next`.
+ * - A value is visible from its definition to the end of the list that holds it.
+ * - Up to narrowing, values are JavaScript's: `number`, `bigint` and `bool`. After it they have machine types.
+ */
+import type { Place } from '../obstacle';
+import type { ArrayShape } from '../world';
+
+export type IntegerType = 'i32' | 'u32' | 'i64' | 'u64' | 'i128' | 'u128' | 'i256';
+export type MachineType = 'bool' | IntegerType | 'f32' | 'f64';
+export type Type = 'number' | 'bigint' | MachineType;
+
+/** Values that no statement defines. */
+type LeafOp =
+  | 'constant'
+  /** A place-holder that no run observes. */
+  | 'unset'
+  /** A slot of the frame. */
+  | 'input'
+  /** The item's index in one dimension. */
+  | 'item'
+  /** A result of a block. */
+  | 'result'
+  /** A value that a loop carries. */
+  | 'carried';
+
+/** On bools, `and` and `or` are logical. On numbers, bit operations take the results of `toInt32`. */
+type SharedOp =
+  | 'add'
+  | 'sub'
+  | 'mul'
+  | 'div'
+  /** Integer division, rounding towards zero. The divisor is not zero. */
+  | 'quot'
+  | 'rem'
+  | 'neg'
+  | 'abs'
+  | 'min'
+  | 'max'
+  | 'and'
+  | 'or'
+  | 'xor'
+  | 'shl'
+  | 'shr'
+  | 'clz32'
+  | 'sqrt'
+  | 'floor'
+  | 'ceil'
+  | 'trunc'
+  | 'lt'
+  | 'le'
+  | 'eq'
+  | 'not'
+  | 'select'
+  /** (index, guard). Gives zero where the guard is false. */
+  | 'load';
+
+type SourceOp =
+  | 'ushr'
+  | 'imul'
+  | 'round'
+  | 'sign'
+  | 'fround'
+  | 'toInt32'
+  /** What a store to a Uint8ClampedArray keeps. */
+  | 'toClampedByte'
+  /** (index, length): the index is an integer below the length, and not negative. */
+  | 'inBounds'
+  /** From an integer-valued number. */
+  | 'toBigInt'
+  | 'toNumber'
+  /** `detail.bits` low bits of a BigInt, signed or not. */
+  | 'asIntN'
+  | 'asUintN';
+
+type MachineOp =
+  /** To another type, which holds the value (a float type: its nearest). */
+  | 'convert'
+  /** Between integer types, keeping the low bits. */
+  | 'wrap'
+  | 'bitcast'
+  | 'rint'
+  | 'copysign'
+  | 'fma'
+  /** The undo log may have no room for another round of a loop. */
+  | 'undoFull'
+  /** A lower item throws, or has bailed while this one runs on and on. */
+  | 'overtaken';
+
+export type Op = LeafOp | SharedOp | SourceOp | MachineOp;
+
+export type Constant = number | bigint | boolean;
+
+export interface Detail {
+  readonly constant?: Constant;
+  readonly slot?: number;
+  readonly dimension?: number;
+  /** The width of a BigInt input, or of a truncation. */
+  readonly bits?: number;
+  readonly signed?: boolean;
+  /** Of integer arithmetic: neither the operands nor the result have wrapped. */
+  readonly exact?: boolean;
+  readonly array?: ArrayShape;
+  readonly place?: Place;
+  /**
+   * Of a load whose index moves with the item: all items of a gang may load, wanted or not, and each may load all the
+   * elements of its stride, which starts `window` elements before the index.
+   */
+  readonly window?: number;
+}
+
+export interface Value {
+  readonly kind: 'value';
+  /** Rises in the order of making. */
+  readonly id: number;
+  readonly op: Op;
+  readonly type: Type;
+  readonly args: readonly Value[];
+  readonly detail: Detail;
+  /** The same for every item of a launch, and visible everywhere. */
+  readonly invariant: boolean;
+}
+
+export interface Block {
+  readonly kind: 'block';
+  readonly id: number;
+  results: Value[];
+  body: Statement[];
+}
+
+export interface Loop {
+  readonly kind: 'loop';
+  readonly id: number;
+  carried: Value[];
+  initial: Value[];
+  next: Value[];
+  body: Statement[];
+  /** At most how often it comes round in the call being compiled. Only for estimates. */
+  rounds: number;
+}
+
+export interface Break {
+  readonly kind: 'break';
+  readonly target: Block;
+  condition: Value;
+  values: Value[];
+}
+
+/**
+ * - `throw`: V8 will throw here, having read only `reads`.
+ * - `opaque`: V8 may do anything from here on, so the items must run in order.
+ * - `guess`: V8 goes on as the IR would have, had its machine types been wide enough.
+ */
+export type BailCause = 'throw' | 'opaque' | 'guess';
+
+/** Hands the whole item to V8. */
+export interface Bail {
+  readonly kind: 'bail';
+  readonly cause: BailCause;
+  condition: Value;
+  readonly reads: Value[];
+  readonly place?: Place;
+}
+
+/** Writes `values` to consecutive elements, where the guard holds. */
+export interface Store {
+  readonly kind: 'store';
+  readonly array: ArrayShape;
+  readonly index: Value;
+  readonly values: Value[];
+  readonly guard: Value;
+  readonly place: Place;
+  /** It logs what it overwrites, for a later bail to put back. */
+  readonly undoable?: boolean;
+}
+
+export type Statement = Value | Block | Loop | Break | Bail | Store;
+
+export interface Kernel {
+  /** The index in each dimension, outermost first. */
+  readonly items: readonly Value[];
+  /** The invariant values, each after its operands. */
+  prelude: Value[];
+  /** Leaving it ends the item. */
+  readonly root: Block;
+}
+
+export function constantOf(value: Value): Constant | undefined {
+  return value.detail.constant;
+}
+
+export function numberOf(value: Value): number | undefined {
+  const constant = value.detail.constant;
+  return typeof constant === 'number' || typeof constant === 'bigint' ? Number(constant) : undefined;
+}
+
+export function isTrue(value: Value): boolean {
+  return value.detail.constant === true;
+}
+
+export function isFloat(type: Type): boolean {
+  return type === 'f32' || type === 'f64';
+}
+
+export function isInteger(type: Type): type is IntegerType {
+  return type[0] === 'i' || type[0] === 'u';
+}
+
+export function isSigned(type: Type): boolean {
+  return type[0] === 'i';
+}
+
+export function bitsOf(type: Type): number {
+  return type === 'bool' ? 1 : Number(type.slice(1));
+}
+
+/** Visits statements in program order, a block or loop before its body. */
+export function walk(body: readonly Statement[], visit: (statement: Statement) => void): void {
+  for (const statement of body) {
+    visit(statement);
+    if (statement.kind === 'block' || statement.kind === 'loop') walk(statement.body, visit);
+  }
+}
+
+export function collect<K extends Statement['kind']>(
+  body: readonly Statement[],
+  kind: K,
+): Extract<Statement, { kind: K }>[] {
+  const found: Extract<Statement, { kind: K }>[] = [];
+  walk(body, (statement) => {
+    if (statement.kind === kind) found.push(statement as Extract<Statement, { kind: K }>);
+  });
+  return found;
+}
+
+export function sizeOf(body: readonly Statement[]): number {
+  let size = 0;
+  walk(body, () => size++);
+  return size;
+}
+
+export function breaksTo(block: Block): Break[] {
+  return collect(block.body, 'break').filter((jump) => jump.target === block);
+}
+
+/** Whether control can leave these statements other than at their end. */
+export function escapes(body: readonly Statement[]): boolean {
+  const inside = new Set(collect(body, 'block'));
+  return collect(body, 'bail').length > 0 || collect(body, 'break').some((jump) => !inside.has(jump.target));
+}
+
+/** The values that a statement uses itself, leaving out its body and what it passes to a block or loop. */
+export function operandsOf(statement: Statement): readonly Value[] {
+  switch (statement.kind) {
+    case 'value':
+      return statement.args;
+    case 'store':
+      return [statement.index, statement.guard, ...statement.values];
+    case 'break':
+      return [statement.condition];
+    case 'bail':
+      return [statement.condition, ...statement.reads];
+    case 'block':
+    case 'loop':
+      return [];
+  }
+}
+
+/** For each block result and carried value, the values that flow into it. A carried value lists (initial, next). */
+export function incomingValues(kernel: Kernel): Map<Value, Value[]> {
+  const incoming = new Map<Value, Value[]>();
+  walk(kernel.root.body, (statement) => {
+    if (statement.kind === 'block') {
+      for (const result of statement.results) incoming.set(result, []);
+    } else if (statement.kind === 'break') {
+      statement.values.forEach((value, k) => incoming.get(statement.target.results[k])!.push(value));
+    } else if (statement.kind === 'loop') {
+      statement.carried.forEach((value, k) => incoming.set(value, [statement.initial[k], statement.next[k]]));
+    }
+  });
+  return incoming;
+}
+
+export type Access = Store | Value;
+
+export function arrayOf(access: Access): ArrayShape {
+  return access.kind === 'store' ? access.array : access.detail.array!;
+}
+
+export function indexOf(access: Access): Value {
+  return access.kind === 'store' ? access.index : access.args[0];
+}
+
+export function accessesIn(body: readonly Statement[]): Access[] {
+  const found: Access[] = [];
+  walk(body, (statement) => {
+    if (statement.kind === 'store' || (statement.kind === 'value' && statement.op === 'load')) found.push(statement);
+  });
+  return found;
+}

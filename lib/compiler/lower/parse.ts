@@ -1,0 +1,69 @@
+import { parse } from 'acorn';
+import { analyze, type Scope, type ScopeManager, type Variable } from 'eslint-scope';
+import type * as ES from 'estree';
+import { tooLarge, Unsupported } from '../obstacle';
+
+const LONGEST_SOURCE = 200_000;
+
+export interface ParsedFunction {
+  readonly node: ES.Function;
+  /** The text that the nodes' ranges refer to. */
+  readonly source: string;
+  readonly scopes: ScopeManager;
+  /** The local variable that each identifier means. Free variables are absent. */
+  readonly locals: ReadonlyMap<ES.Node, Variable>;
+  readonly freeNames: readonly string[];
+}
+
+function tryParse(source: string): ES.Program | undefined {
+  try {
+    return parse(source, { ecmaVersion: 'latest', ranges: true }) as ES.Program;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A function's text does not say whether it is strict, and that decides how far a function in a block is seen. */
+function assertBlockFunctionsStayInside(all: readonly Scope[]): void {
+  for (const scope of all) {
+    if (scope.type === 'function') continue;
+    for (const variable of scope.variables) {
+      if (!variable.defs.some(({ node }) => node.type === 'FunctionDeclaration')) continue;
+      const meansAnother = ({ references }: Scope): boolean =>
+        references.some(({ identifier, resolved }) => identifier.name === variable.name && resolved !== variable);
+      if (all.some(meansAnother)) {
+        throw new Unsupported(`the function \`${variable.name}\` is named outside its block`, 'declare it with const');
+      }
+    }
+  }
+}
+
+/** Parses what `Function.prototype.toString` gives. */
+export function parseFunction(text: string): ParsedFunction {
+  if (text.length > LONGEST_SOURCE) throw tooLarge(`uses a function of over ${LONGEST_SOURCE} characters`);
+  // A method's text is an expression only inside an object literal.
+  for (const source of [`(${text}\n)`, `({${text}\n})`]) {
+    const program = tryParse(source);
+    if (!program) continue;
+    const { expression } = program.body[0] as ES.ExpressionStatement;
+    const node = expression.type === 'ObjectExpression' ? (expression.properties[0] as ES.Property).value : expression;
+    if (node.type !== 'FunctionExpression' && node.type !== 'ArrowFunctionExpression') break;
+
+    // The text of a declaration looks like a named expression, whose name would be a local. Treat it as free.
+    if (node.type === 'FunctionExpression') node.id = null;
+    const scopes = analyze(program, { ecmaVersion: 2026, ignoreEval: true, optimistic: true });
+    assertBlockFunctionsStayInside(scopes.scopes);
+    const locals = new Map<ES.Node, Variable>();
+    for (const scope of scopes.scopes) {
+      for (const variable of scope.variables) for (const name of variable.identifiers) locals.set(name, variable);
+      for (const { identifier, resolved } of scope.references)
+        if (resolved) locals.set(identifier as ES.Node, resolved);
+    }
+    const freeNames = [...new Set(scopes.globalScope!.through.map(({ identifier }) => identifier.name))];
+    return { node, source, scopes, locals, freeNames };
+  }
+  throw new Unsupported(
+    'a function is a class, or uses `super`, `import.meta` or a private name',
+    'use a plain function, and pass it the values that it needs',
+  );
+}

@@ -1,0 +1,152 @@
+/** Turns a kernel over JavaScript's values into one over machine types. */
+import {
+  isInteger,
+  type Bail,
+  type IntegerType,
+  type Kernel,
+  type Loop,
+  type MachineType,
+  type Statement,
+  type Store,
+  type Value,
+} from '../ir/ir';
+import { Rewriter } from '../ir/rewriter';
+import { Unsupported } from '../obstacle';
+import { LONGEST_DENSE_STRIDE } from '../passes/lanes';
+import type { Analysed } from '../passes/settle';
+import type { Facts } from '../ranges';
+import { without } from '../ranges/affine';
+import { containsBig, type BigRange } from '../ranges/bigints';
+import { valueOf } from '../ranges/bounds';
+import { Knowledge } from '../ranges/knowledge';
+import { integers, type Range } from '../ranges/range';
+import type { Target } from '../target';
+import type { ArrayShape } from '../world';
+import { bigLowBits, narrowBigIntOp } from './bigints';
+import { indexType, lowBits, narrowNumberOp } from './numbers';
+import { exactly, type Site } from './site';
+import { rangeOfType, Types } from './types';
+
+class Narrower extends Rewriter {
+  private readonly types: Types;
+  private readonly anywhere: Knowledge;
+
+  constructor(
+    private readonly kernel: Kernel,
+    private readonly facts: Facts,
+    private readonly target: Target,
+  ) {
+    super();
+    this.types = new Types(kernel, facts);
+    this.anywhere = new Knowledge(facts);
+  }
+
+  private site(statement?: Statement): Site {
+    const known = (statement && this.facts.at(statement)) ?? this.anywhere;
+    return {
+      builder: this.builder,
+      target: this.target,
+      types: this.types,
+      known,
+      held: (value) => this.copyOf(value),
+    };
+  }
+
+  protected override leaf(value: Value): Value {
+    const { builder } = this;
+    const { op, detail } = value;
+    const type = this.types.of(value) ?? (op === 'item' ? 'i64' : 'bool');
+    if (op === 'item') return builder.item(detail.dimension!, type);
+    if (op === 'input') return builder.input(detail.slot!, type);
+    if (op !== 'constant') return builder.unset(type);
+    if (!isInteger(type)) return builder.constant(detail.constant!, type);
+    if (type === 'i256' && !containsBig(rangeOfType(type), this.facts.factOf(value) as BigRange)) {
+      throw new Unsupported('a BigInt constant has over 255 bits', 'keep BigInts within that width');
+    }
+    return builder.value('wrap', type, [builder.constant(detail.constant!)]);
+  }
+
+  protected override value(value: Value): Value {
+    const type = this.types.of(value);
+    // Only a bail's message needed it.
+    if (!type) return this.builder.unset('bool');
+    const { op, args } = value;
+    const site = this.site(value);
+    if (op === 'load') {
+      const index = this.index(site, value.detail.array!, args[0]);
+      return this.builder.value(op, type, [index, this.copyOf(args[1])], {
+        ...value.detail,
+        window: this.window(site, value),
+      });
+    }
+    if (op === 'select') {
+      return this.builder.select(
+        this.copyOf(args[0]),
+        this.incoming(args[1], value, site),
+        this.incoming(args[2], value, site),
+      );
+    }
+    if (args[0].type === 'bool') return super.value(value);
+    const big = value.type === 'bigint' || args[0].type === 'bigint';
+    return (big ? narrowBigIntOp : narrowNumberOp)(site, value, type);
+  }
+
+  protected override incoming(value: Value, into: Value, site = this.site()): Value {
+    const type = this.types.of(into);
+    if (!type) return this.builder.unset('bool');
+    if (value.type === 'bigint') return bigLowBits(site, value, type as IntegerType);
+    return this.types.wraps(into) ? lowBits(site, value, type as IntegerType) : exactly(site, value, type);
+  }
+
+  protected override store(store: Store): void {
+    const site = this.site(store);
+    const { kind, register } = store.array.element;
+    const values = store.values.map((value) => {
+      if (kind === 'float') return exactly(site, value, register);
+      return kind === 'bigint' ? bigLowBits(site, value, 'i64') : lowBits(site, value, 'i32');
+    });
+    this.builder.store({
+      ...store,
+      index: this.index(site, store.array, store.index),
+      values,
+      guard: this.copyOf(store.guard),
+    });
+  }
+
+  protected override bail(bail: Bail): void {
+    super.bail({ ...bail, reads: [] });
+  }
+
+  protected override roundsOf(loop: Loop): number {
+    return this.facts.at(loop) ? valueOf((this.facts.factOf(loop) as Range).hi) : 0;
+  }
+
+  /** Where its guard holds, an index is below the length. */
+  private index(site: Site, array: ArrayShape, index: Value): Value {
+    const length = this.facts.bounds.input(array.lengthSlot);
+    const type: MachineType = indexType(site, integers(length, length));
+    return exactly(site, index, type);
+  }
+
+  /** See `Detail.window`. */
+  private window({ known }: Site, load: Value): number | undefined {
+    const { bounds } = known;
+    const item = this.kernel.items.at(-1)!;
+    const form = known.range(load.args[0]).affine;
+    const stride = form?.terms.get(item);
+    if (!form || typeof stride !== 'number' || stride < 1 || stride > LONGEST_DENSE_STRIDE) return undefined;
+    // What is known here of the other atoms holds for every lane only if they are the same on all lanes.
+    if ([...form.terms.keys()].some((atom) => atom.kind === 'value' && atom.op !== 'item')) return undefined;
+
+    const [rest, all] = [known.span(without(form, item)), this.anywhere.range(item)];
+    const window = ((valueOf(form.constant) % stride) + stride) % stride;
+    const first = bounds.sub(bounds.add(rest.lo, bounds.mul(all.lo, stride)), window);
+    const end = bounds.add(bounds.add(rest.hi, bounds.mul(all.hi, stride)), stride - window);
+    const length = bounds.input(load.detail.array!.lengthSlot);
+    return bounds.prove(0, 'le', first) && bounds.prove(end, 'le', length) ? window : undefined;
+  }
+}
+
+export function narrow({ kernel, facts }: Analysed, target: Target): Kernel {
+  return new Narrower(kernel, facts, target).rewrite(kernel);
+}

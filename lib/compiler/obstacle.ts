@@ -1,0 +1,34 @@
+/** A place in the source text of one function. */
+export interface Place {
+  readonly source: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Why a loop cannot be compiled, or cannot run in parallel, and what the user can do about it. */
+export interface Obstacle {
+  readonly cause: string;
+  readonly remedy: string;
+}
+
+/** Leaves the loop to V8. It blames the user's code; any other error from the compiler blames the compiler. */
+export class Unsupported extends Error {
+  readonly obstacle: Obstacle;
+
+  constructor(cause: string, remedy: string) {
+    super(cause);
+    this.obstacle = { cause, remedy };
+  }
+}
+
+const LONGEST_QUOTE = 60;
+
+/** The user's text at a place, on one line and in backquotes. */
+export function quote({ source, start, end }: Place): string {
+  const text = source.slice(start, end).replace(/\s+/g, ' ');
+  return `\`${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text}\``;
+}
+
+export function tooLarge(what: string): Unsupported {
+  return new Unsupported(`the body ${what}`, 'split it into several smaller loops');
+}

@@ -1,0 +1,47 @@
+import { accessesIn, arrayOf, type Kernel } from '../ir/ir';
+import type { ArrayShape } from '../world';
+import { overlaps } from './dependences';
+
+/** Groups the arrays so that no store to one group can change another. Code compiled for it relies on that. */
+export class Aliases {
+  private readonly groups = new Map<ArrayShape, number>();
+  private readonly read = new Set<number>();
+  private readonly written = new Set<number>();
+  /** Each written array with each array of another group. */
+  private readonly apart: [ArrayShape, ArrayShape][];
+
+  constructor(kernel: Kernel, frame: Float64Array) {
+    const accesses = accessesIn(kernel.root.body);
+    const arrays = [...new Set(accesses.map(arrayOf))];
+    const written = new Set(accesses.filter(({ kind }) => kind === 'store').map(arrayOf));
+    const pairs = [...written].flatMap((a) => arrays.map((b): [ArrayShape, ArrayShape] => [a, b]));
+
+    arrays.forEach((array, k) => this.groups.set(array, k));
+    for (const [a, b] of pairs) {
+      if (!overlaps(a, b, frame)) continue;
+      const [kept, dropped] = [this.groupOf(a), this.groupOf(b)];
+      for (const [array, group] of this.groups) if (group === dropped) this.groups.set(array, kept);
+    }
+    this.apart = pairs.filter(([a, b]) => this.groupOf(a) !== this.groupOf(b));
+    for (const access of accesses)
+      (access.kind === 'store' ? this.written : this.read).add(this.groupOf(arrayOf(access)));
+  }
+
+  groupOf(array: ArrayShape): number {
+    return this.groups.get(array)!;
+  }
+
+  /** Whether the kernel can read what it stores to this array. */
+  isRead(array: ArrayShape): boolean {
+    return this.read.has(this.groupOf(array));
+  }
+
+  isWritten(array: ArrayShape): boolean {
+    return this.written.has(this.groupOf(array));
+  }
+
+  /** Whether the groups are still apart in another call. */
+  holdIn(frame: Float64Array): boolean {
+    return this.apart.every(([a, b]) => !overlaps(a, b, frame));
+  }
+}

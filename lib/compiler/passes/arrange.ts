@@ -1,0 +1,69 @@
+/** Chooses how many lanes to use, and which body runs the items that do not fill a gang of the interior. */
+import type { Body } from '../emit';
+import { collect, type Kernel } from '../ir/ir';
+import type { Target } from '../target';
+import type { Aliases } from './aliases';
+import { costOf } from './cost';
+import { inferLanes, ONE_LANE, type Lanes } from './lanes';
+import { mergeStores } from './merge-stores';
+
+/** A second body costs compile time, and its edges run on one lane, so it has to save this much. */
+const INTERIOR_GAIN = 0.85;
+/** Scalar code also gets LLVM's own vectoriser for its inner loops, so lanes have to win clearly. */
+const LANES_GAIN = 0.9;
+/** Below this cost for each item, in cycles, a few items on one lane cost less than compiling a masked body. */
+const LIGHT_ITEM = 40;
+/** A loop that carries no more vectors than this has registers to spare for twice the lanes, which hides latency. */
+const FEW_CARRIED = 4;
+
+export interface Candidates {
+  readonly general: Kernel;
+  readonly interior: Kernel | undefined;
+  readonly aliases: Aliases;
+  readonly target: Target;
+  /** Whether rows have at least so many items. Nothing, if the items must run in order. */
+  readonly rowsHold: ((items: number) => boolean) | undefined;
+}
+
+export interface Arrangement {
+  readonly main: Body;
+  readonly edge: Body | undefined;
+  readonly partitioned: boolean;
+}
+
+function widthFor(kernel: Kernel, lanes: Lanes, { target, rowsHold }: Candidates): number {
+  const usual = target.vectorBits / 32;
+  const loops = collect(kernel.root.body, 'loop');
+  const carried = loops.map((loop) => loop.carried.filter((value) => lanes.shapeOf(value) === 'varying').length);
+  const doubles = loops.length > 0 && Math.max(...carried) <= FEW_CARRIED;
+  return [doubles ? 2 * usual : usual, usual, 4].find((width) => rowsHold?.(width)) ?? 1;
+}
+
+/** The better of lanes and scalar code for a kernel, and what an item then costs. */
+function bestBody(kernel: Kernel, candidates: Candidates): { body: Body; cost: number; scalarCost: number } {
+  const { target, aliases } = candidates;
+  const lanes = inferLanes(kernel);
+  const scalar: Body = { kernel, width: 1, lanes: ONE_LANE, target };
+  const scalarCost = costOf(kernel.root.body, scalar, false, lanes);
+  const width = widthFor(kernel, lanes, candidates);
+  if (width === 1) return { body: scalar, cost: scalarCost, scalarCost };
+
+  mergeStores(kernel, lanes, aliases);
+  const wide: Body = { kernel, width, lanes, target };
+  const cost = costOf(kernel.root.body, wide) / width;
+  return cost < scalarCost * LANES_GAIN
+    ? { body: wide, cost, scalarCost }
+    : { body: scalar, cost: scalarCost, scalarCost };
+}
+
+export function arrange(candidates: Candidates): Arrangement {
+  const general = bestBody(candidates.general, candidates);
+  const interior = candidates.interior && bestBody(candidates.interior, candidates);
+  const scalar: Body = { kernel: general.body.kernel, width: 1, lanes: ONE_LANE, target: candidates.target };
+  if (interior && interior.cost < general.cost * INTERIOR_GAIN)
+    return { main: interior.body, edge: scalar, partitioned: true };
+  const { body } = general;
+  if (body.width === 1) return { main: body, edge: undefined, partitioned: false };
+  const masked = { ...body, width: Math.min(body.width, candidates.target.vectorBits / 32) };
+  return { main: body, edge: general.scalarCost < LIGHT_ITEM ? scalar : masked, partitioned: false };
+}

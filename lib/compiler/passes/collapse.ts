@@ -1,0 +1,100 @@
+/**
+ * Where an item is a whole row, and ends in a counted loop along it, makes each round of that loop an item. Lanes then
+ * run along the row and not across rows. It is for the caller to check that the new items are independent.
+ */
+import {
+  collect,
+  escapes,
+  isTrue,
+  type Block,
+  type Break,
+  type Kernel,
+  type Loop,
+  type Statement,
+  type Value,
+} from '../ir/ir';
+import { Rewriter } from '../ir/rewriter';
+import type { Facts } from '../ranges';
+import { valueOf, type Bound } from '../ranges/bounds';
+import { stepOf } from '../ranges/loops';
+import type { Nest } from '../space';
+import { LONGEST_DENSE_STRIDE } from './lanes';
+
+const FEWEST_ROUNDS = 32;
+const MOST_DIMENSIONS = 3;
+
+/** The loop that ends an item, if all that comes before it can be done again for each round. */
+function finalLoop(block: Block): Loop | undefined {
+  const { body } = block;
+  const last = body.at(-1);
+  const leaves = last?.kind === 'break' && last.target === block && isTrue(last.condition);
+  const at = body.length - (leaves ? 2 : 1);
+  const before = body.slice(0, at);
+  if (collect(before, 'store').length + collect(before, 'loop').length > 0) return undefined;
+  const final: Statement | undefined = body[at];
+  return final?.kind === 'loop' ? final : final?.kind === 'block' && leaves ? finalLoop(final) : undefined;
+}
+
+function roundsOf(loop: Loop, exit: Break, facts: Facts): Bound | undefined {
+  const { bounds } = facts;
+  const test = exit.condition.op === 'not' ? exit.condition.args[0] : undefined;
+  if (!test || (test.op !== 'lt' && test.op !== 'le')) return undefined;
+  const room = facts.at(exit)?.difference(test.args[1], test.args[0]);
+  const perRound = room?.terms.get(loop);
+  if (!room || room.terms.size !== 1 || typeof perRound !== 'number' || perRound >= 0) return undefined;
+  const last = bounds.apply('div', bounds.sub(room.constant, test.op === 'lt' ? 1 : 0), -perRound);
+  return bounds.add(bounds.apply('floor', last), 1);
+}
+
+class Collapser extends Rewriter {
+  constructor(
+    private readonly collapsed: Loop,
+    private readonly exit: Break,
+    private readonly dimension: number,
+  ) {
+    super();
+  }
+
+  protected override loop(loop: Loop): void {
+    if (loop !== this.collapsed) return super.loop(loop);
+    const { builder } = this;
+    const step = (carried: Value, next: Value): Value => {
+      if (next === carried) return builder.constant(0);
+      const [a, b] = next.args.map((arg) => (arg.invariant ? this.copyOf(arg) : step(carried, arg)));
+      return builder.binary(next.op, a, b);
+    };
+    const round = builder.item(this.dimension);
+    const values = loop.carried.map((carried, k) => {
+      const moved = builder.binary('mul', round, step(carried, loop.next[k]));
+      return builder.binary('add', this.copyOf(loop.initial[k]), moved);
+    });
+    this.bind(loop.carried, values);
+    this.statements(loop.body.filter((statement) => statement !== this.exit));
+    builder.break(builder.root);
+  }
+}
+
+export function collapseRowLoop(kernel: Kernel, facts: Facts, space: Nest['space']): Nest | undefined {
+  const { body } = kernel.root;
+  const loop = space.length < MOST_DIMENSIONS ? finalLoop(kernel.root) : undefined;
+  const exit = loop?.body.find(({ kind }) => kind !== 'value');
+  if (!loop || exit?.kind !== 'break' || escapes(loop.body.filter((statement) => statement !== exit))) return undefined;
+  // A bail hands over a whole item, and BigInts can bail.
+  if (collect(body, 'bail').length > 0 || collect(body, 'value').some(({ type }) => type === 'bigint'))
+    return undefined;
+
+  const known = facts.at(exit);
+  const counts = (carried: Value, k: number): boolean => {
+    if (!known || carried.type !== 'number' || stepOf(known, carried, loop.next[k]) === undefined) return false;
+    return known.range(carried).affine !== undefined && !known.range(carried).minusZero;
+  };
+  const alongRows = collect(loop.body, 'store').every((store) => {
+    const stride = facts.at(store)?.range(store.index).affine?.terms.get(loop);
+    return stride !== undefined && Math.abs(valueOf(stride)) <= LONGEST_DENSE_STRIDE;
+  });
+  const count = alongRows && loop.carried.every(counts) ? roundsOf(loop, exit, facts) : undefined;
+  if (count === undefined || !facts.bounds.prove(FEWEST_ROUNDS, 'le', count)) return undefined;
+  const total = space.reduce((product, dimension) => facts.bounds.mul(product, dimension.count), count);
+  if (!facts.bounds.prove(total, 'le', Number.MAX_SAFE_INTEGER)) return undefined;
+  return { kernel: new Collapser(loop, exit, space.length).rewrite(kernel), space: [...space, { start: 0, count }] };
+}

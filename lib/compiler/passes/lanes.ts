@@ -1,0 +1,128 @@
+/**
+ * How each value varies across the lanes of a gang, and where the lanes can part ways. Lanes are consecutive items of
+ * the innermost dimension. A shape describes only the lanes that are on.
+ */
+import {
+  incomingValues,
+  isInteger,
+  numberOf,
+  type Block,
+  type Kernel,
+  type Loop,
+  type Statement,
+  type Value,
+} from '../ir/ir';
+
+/** A number is the step from one lane to the next, so 0 means the same on all lanes. */
+export type Shape = number | 'varying';
+
+/** Up to this stride, a dense access and a shuffle beat a gather. */
+export const LONGEST_DENSE_STRIDE = 8;
+/** Keeps a stride times a lane number within int32. */
+const LONGEST_STRIDE = 2 ** 24;
+
+export interface Lanes {
+  shapeOf(value: Value): Shape;
+  /** Some lanes can reach the end of this block while others are still inside it. */
+  diverges(block: Block): boolean;
+  /** Some lanes can leave this block or loop for an outer one, while others go on. */
+  leaks(region: Block | Loop): boolean;
+}
+
+export const ONE_LANE: Lanes = { shapeOf: () => 0, diverges: () => false, leaks: () => false };
+
+function shapeOfOp({ op, type, args, detail }: Value, shapes: readonly Shape[]): Shape {
+  if (op === 'overtaken') return 'varying';
+  if (shapes.every((shape) => shape === 0)) return 0;
+  if (shapes.includes('varying')) return 'varying';
+  const [a, b, c] = shapes as number[];
+  const linear = (stride: number): Shape => (Math.abs(stride) <= LONGEST_STRIDE && stride !== 0 ? stride : 'varying');
+  switch (op) {
+    case 'lt':
+    case 'le':
+    case 'eq':
+      return a === b ? 0 : 'varying';
+    case 'min':
+    case 'max':
+      return a === b ? a : 'varying';
+    case 'select':
+      return a === 0 && b === c ? b : 'varying';
+    case 'convert':
+      return type === 'i32' || type === 'u32' || type === 'i64' ? a : 'varying';
+  }
+  if (!detail.exact || !isInteger(type)) return 'varying';
+  const [first, second] = args.map(numberOf);
+  switch (op) {
+    case 'add':
+      return a + b === 0 ? 0 : linear(a + b);
+    case 'sub':
+      return a === b ? 0 : linear(a - b);
+    case 'neg':
+      return -a;
+    case 'mul':
+      return first !== undefined ? linear(b * first) : second !== undefined ? linear(a * second) : 'varying';
+    default:
+      return 'varying';
+  }
+}
+
+export function inferLanes(kernel: Kernel): Lanes {
+  const incoming = incomingValues(kernel);
+  const shapes = new Map<Value, Shape>([[kernel.items.at(-1)!, 1]]);
+  const diverging = new Set<Block>();
+  const leaking = new Set<Block | Loop>();
+  const shapeOf = (value: Value): Shape => shapes.get(value) ?? 0;
+  let changed: boolean;
+
+  /** Shapes only ever move to 'varying', so the search ends. */
+  function assign(value: Value, shape: Shape): void {
+    const before = shapes.get(value);
+    if (before === shape || before === 'varying') return;
+    shapes.set(value, before === undefined ? shape : 'varying');
+    changed = true;
+  }
+
+  function mark<T>(set: Set<T>, member: T): void {
+    changed ||= !set.has(member);
+    set.add(member);
+  }
+
+  function merge(into: Value, sources: readonly Value[]): void {
+    for (const source of sources) if (source.op !== 'unset') assign(into, shapeOf(source));
+  }
+
+  function leave(target: Block, condition: Value, around: readonly (Block | Loop)[]): void {
+    let partial = shapeOf(condition) !== 0;
+    for (const region of around.slice(around.indexOf(target) + 1).reverse()) {
+      partial ||= region.kind === 'block' && diverging.has(region);
+      if (partial) mark(leaking, region);
+    }
+    if (partial) mark(diverging, target);
+  }
+
+  function visit(body: readonly Statement[], around: readonly (Block | Loop)[]): void {
+    for (const statement of body) {
+      if (statement.kind === 'value') {
+        assign(statement, shapeOfOp(statement, statement.args.map(shapeOf)));
+      } else if (statement.kind === 'break' || statement.kind === 'bail') {
+        leave(statement.kind === 'break' ? statement.target : kernel.root, statement.condition, around);
+      } else if (statement.kind === 'block') {
+        visit(statement.body, [...around, statement]);
+        for (const result of statement.results) {
+          if (diverging.has(statement)) assign(result, 'varying');
+          else merge(result, incoming.get(result)!);
+        }
+      } else if (statement.kind === 'loop') {
+        statement.carried.forEach((carried, k) => assign(carried, shapeOf(statement.initial[k])));
+        visit(statement.body, [...around, statement]);
+        statement.carried.forEach((carried, k) => merge(carried, [statement.next[k]]));
+      }
+    }
+  }
+
+  do {
+    changed = false;
+    visit([kernel.root], []);
+  } while (changed);
+  return { shapeOf, diverges: (block) => diverging.has(block), leaks: (region) => leaking.has(region) };
+}

@@ -1,0 +1,60 @@
+/**
+ * Makes it safe for V8 to run a bailed item from its start.
+ *
+ * - A store that the item could see again is logged, so that the bail can undo it. Any other is simply repeated.
+ * - A loop that may be endless lets go of an item above a bailed one, which the plain loop might never have reached.
+ */
+import { collect, type Kernel, type Loop, type Statement, type Store } from '../ir/ir';
+import { Rewriter } from '../ir/rewriter';
+import { tooLarge } from '../obstacle';
+import type { Aliases } from './aliases';
+
+const LONG_LOOP = 2 ** 20;
+/** So many entries fit in the part of the log that `undoFull` keeps free. */
+export const MOST_UNDOABLE_STORES = 1000;
+
+class Protector extends Rewriter {
+  constructor(
+    private readonly undoable: ReadonlySet<Store>,
+    private readonly polls: (loop: Loop) => boolean,
+  ) {
+    super();
+  }
+
+  protected override store(store: Store): void {
+    super.store({ ...store, undoable: this.undoable.has(store) });
+  }
+
+  protected override loopBody(loop: Loop): void {
+    const { builder } = this;
+    if (this.polls(loop)) builder.bail('guess', builder.value('overtaken', 'bool', []));
+    if (collect(loop.body, 'store').some((store) => this.undoable.has(store))) {
+      builder.bail('guess', builder.value('undoFull', 'bool', []));
+    }
+    super.loopBody(loop);
+  }
+}
+
+export function protectBails(kernel: Kernel, aliases: Aliases, parallel: boolean): Kernel {
+  const bails = collect(kernel.root.body, 'bail');
+  if (bails.length === 0) return kernel;
+  const polls = (loop: Loop): boolean => parallel && loop.rounds > LONG_LOOP;
+  const readsAnything = bails.some(({ cause }) => cause === 'opaque');
+  const isSeenAgain = (store: Store): boolean => readsAnything || aliases.isRead(store.array);
+
+  // Walking backwards, a whole loop counts as one step, since any part of it can come after any other.
+  const undoable = new Set<Store>();
+  let bailFollows = false;
+  const survey = (body: readonly Statement[]): void => {
+    for (const statement of body.toReversed()) {
+      if (statement.kind === 'block') survey(statement.body);
+      if (statement.kind === 'block' || statement.kind === 'value') continue;
+      bailFollows ||= collect([statement], 'bail').length > 0 || collect([statement], 'loop').some(polls);
+      if (!bailFollows) continue;
+      for (const store of collect([statement], 'store')) if (isSeenAgain(store)) undoable.add(store);
+    }
+  };
+  survey(kernel.root.body);
+  if (undoable.size > MOST_UNDOABLE_STORES) throw tooLarge(`has over ${MOST_UNDOABLE_STORES} stores before a throw`);
+  return new Protector(undoable, polls).rewrite(kernel);
+}

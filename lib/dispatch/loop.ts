@@ -1,0 +1,76 @@
+/** One call's range, body and options, checked. */
+import { invalidType, outOfRange } from '../errors';
+import { aBoolean, checkFields, oneOf, type Checks } from './checks';
+import type { AnyFunction } from './closure';
+import { SETTING_CHECKS, type Settings } from './settings';
+
+export interface Options<Args extends readonly unknown[] = []> extends Pick<
+  Settings,
+  'threads' | 'executor' | 'device'
+> {
+  /** Passed to the body after the indices. */
+  args?: Args;
+  /** Compile now, and throw `KernelError` if the loop would run in V8 or, for `'parallel'`, in order. */
+  ensure?: 'native' | 'parallel';
+  /** Vouches that no item reads or writes what another writes. */
+  independent?: boolean;
+}
+
+type CheckedOptions = Options<readonly unknown[]>;
+
+export interface Loop {
+  readonly body: AnyFunction;
+  readonly starts: readonly number[];
+  readonly counts: readonly number[];
+  /** The number of items. */
+  readonly total: number;
+  readonly args: readonly unknown[];
+  readonly options: CheckedOptions;
+  /** The public function that was called, above which the stack is the user's. */
+  readonly entry: AnyFunction;
+}
+
+const MOST_ARGS = 256;
+const NO_OPTIONS: CheckedOptions = {};
+const NO_ARGS: readonly unknown[] = [];
+
+const OPTION_CHECKS: Checks<CheckedOptions> = {
+  args: (name, value) => {
+    if (!Array.isArray(value)) throw invalidType(name, 'an array', value);
+    if (value.length > MOST_ARGS) throw outOfRange(`${name}.length`, `at most ${MOST_ARGS}`, value.length);
+    return [...value];
+  },
+  ensure: oneOf(['native', 'parallel']),
+  independent: aBoolean,
+  threads: SETTING_CHECKS.threads,
+  executor: SETTING_CHECKS.executor,
+  device: SETTING_CHECKS.device,
+};
+
+function checkIndex(name: string, value: unknown, expected = 'an integer'): number {
+  if (typeof value !== 'number') throw invalidType(name, expected, value);
+  if (!Number.isSafeInteger(value)) throw outOfRange(name, 'an integer below 2^53 in size', value);
+  return value + 0;
+}
+
+export function checkLoop(entry: AnyFunction, range: unknown, body: unknown, given: unknown): Loop {
+  const isList = Array.isArray(range);
+  if (isList && (range.length < 1 || range.length > 3)) throw outOfRange('range.length', '1, 2 or 3', range.length);
+  const starts: number[] = [];
+  const counts: number[] = [];
+  let total = 1;
+  for (let k = 0; k < (isList ? range.length : 1); k++) {
+    const extent: unknown = isList ? range[k] : range;
+    const name = isList ? `range[${k}]` : 'range';
+    const isSpan = typeof extent === 'object' && extent !== null && !Array.isArray(extent);
+    const { start, end } = isSpan ? (extent as Record<string, unknown>) : { start: 0, end: extent };
+    starts.push(isSpan ? checkIndex(`${name}.start`, start) : 0);
+    const last = isSpan ? checkIndex(`${name}.end`, end) : checkIndex(name, end, 'a count or { start, end }');
+    counts.push(Math.max(0, last - starts[k]));
+    total *= counts[k];
+  }
+  if (!Number.isSafeInteger(total)) throw outOfRange('The number of items', 'below 2^53', total);
+  if (typeof body !== 'function') throw invalidType('body', 'a function', body);
+  const options = given === undefined ? NO_OPTIONS : checkFields('options', given, OPTION_CHECKS);
+  return { body: body as AnyFunction, starts, counts, total, args: options.args ?? NO_ARGS, options, entry };
+}

@@ -1,0 +1,59 @@
+/** What is remembered of one body's text, across its calls and its closures. */
+import { types } from 'node:util';
+import { invalidType } from '../errors';
+import { makePlainLoop, sharedPlainLoop, signatureOf, type PlainLoop } from './in-v8';
+import { sourceOf } from './intrinsics';
+import type { Kernels } from './kernels';
+import type { Loop } from './loop';
+
+const MOST_SITES = 512;
+/** In milliseconds. A loop of its own takes about a fiftieth of this to make. */
+const EARNS_OWN_LOOP = 0.5;
+
+/** All times are in milliseconds. */
+export class Site {
+  /** In V8, as last measured. */
+  timePerItem = 0;
+  /** The time spent in V8 that no compiling has yet been set against. */
+  credit = 0;
+  /** The time that a warm call takes to read its captures and check its guards. */
+  overhead = 0;
+  /** Whether the last attempt found code to run. */
+  isWarm = false;
+  hasWarned = false;
+  kernels: Kernels | undefined;
+  private readonly ownLoops: PlainLoop[] = [];
+
+  constructor(readonly source: string) {}
+
+  plainLoop(loop: Loop): PlainLoop {
+    const own = this.ownLoops[signatureOf(loop)];
+    if (own) return own;
+    return this.credit < EARNS_OWN_LOOP && !this.kernels
+      ? sharedPlainLoop(loop)
+      : (this.ownLoops[signatureOf(loop)] = makePlainLoop(loop));
+  }
+}
+
+/** By the length of the text, as hashing a text costs more than a small loop does. */
+const sites = new Map<number, Site[]>();
+const oldestFirst: Site[] = [];
+
+export function siteOf({ body }: Loop): Site {
+  const source = sourceOf(body);
+  const known = sites.get(source.length)?.find((site) => site.source === source);
+  if (known) return known;
+
+  if (types.isAsyncFunction(body) || types.isGeneratorFunction(body)) {
+    throw invalidType('body', 'a plain function, as nothing would wait for an async one or resume a generator', body);
+  }
+  const site = new Site(source);
+  sites.set(source.length, [site, ...(sites.get(source.length) ?? [])]);
+  if (oldestFirst.push(site) > MOST_SITES) {
+    const { length } = oldestFirst.shift()!.source;
+    const alike = sites.get(length)!;
+    alike.pop();
+    if (alike.length === 0) sites.delete(length);
+  }
+  return site;
+}
