@@ -27,10 +27,12 @@ export type Indices<R extends Range> = R extends readonly [Extent, Extent, Exten
     ? [y: number, x: number]
     : [i: number];
 
+export type Body<R extends Range, Args extends readonly unknown[]> = (...params: [...Indices<R>, ...Args]) => unknown;
+
 /** Leaves everything as calling `body` for each index of `range`, in row-major order, would. */
 export function parallelFor<const R extends Range, Args extends readonly unknown[] | [] = []>(
   range: R,
-  body: (...params: [...Indices<R>, ...NoInfer<Args>]) => unknown,
+  body: NoInfer<Body<R, Args>>,
   options?: Options<Args>,
 ): void {
   runLoop(checkLoop(parallelFor, range, body, options));
