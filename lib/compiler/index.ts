@@ -18,6 +18,7 @@ import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
 import { settle, type Analysed } from './passes/settle';
 import { specialise } from './passes/specialise';
+import { streamingStores } from './passes/streaming';
 import { Preconditions } from './preconditions';
 import type { Setting } from './ranges';
 import { Bounds, valueOf, type Bound } from './ranges/bounds';
@@ -127,6 +128,8 @@ export function compile(lowered: Kernel, request: Request): Compilation {
     rowsHold: inOrder ? undefined : rowsHold,
   });
   if (partitioned) notes.push('the interior runs without its border tests');
+  const streamed = streamingStores(main, aliases, space, bounds);
+  if (streamed.length > 0) notes.push('large outputs bypass the cache');
 
   // Emit.
   const derived = new Map<Bound, number>();
@@ -147,6 +150,7 @@ export function compile(lowered: Kernel, request: Request): Compilation {
       ? interior!.extents.map(({ first, last }) => ({ first: quantity(first), last: quantity(last) }))
       : undefined,
     edge,
+    streamed,
     repeatable: main.width > 1 && !bails && !stores.some(({ array }) => aliases.isRead(array)),
   };
   return {

@@ -107,3 +107,10 @@ export function emitArithmetic(gang: Gang, value: Value): Operand {
   // The difference of two values with the same stride is uniform.
   return onBases && shape === 0 ? writer.cast('trunc', result, scalarType(type)) : result;
 }
+
+/** A uniform sum or product again, in 64 bits. LLVM drops whichever of the two goes unused. */
+export function emitBase(gang: Gang, value: Value): Operand | undefined {
+  if (!value.detail.exact || gang.lanes.shapeOf(value) !== 0) return undefined;
+  const bases = value.args.map((arg) => gang.base(arg));
+  return onIntegers(gang, value, bases, true);
+}

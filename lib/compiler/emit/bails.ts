@@ -101,11 +101,7 @@ export class Bails {
     this.control = writer.reinterpret(writer.offset(gang.around.frame.pointer, SLOT.control), 'i32*');
     this.rounds = writer.variable('i64', constant('i64', 0));
     this.logUsed = writer.variable('i64', constant('i64', 0));
-    writer.when(
-      writer.compare('icmp sgt', this.first, this.word(CONTROL.lastNeeded)),
-      () => writer.emit('ret void'),
-      false,
-    );
+    writer.jumpIf(writer.compare('icmp sgt', this.first, this.word(CONTROL.lastNeeded)), true, gang.around.exit);
   }
 
   /** `lanes` has at least one lane on. Nothing means all of them. */

@@ -14,10 +14,10 @@ import {
   type Value,
 } from '../ir/ir';
 import { costOf } from '../passes/cost';
-import { emitArithmetic } from './arithmetic';
+import { emitArithmetic, emitBase } from './arithmetic';
 import type { Bails } from './bails';
 import type { Gang } from './gang';
-import { ArrayAccess } from './memory';
+import { ArrayAccess, type Streaming } from './memory';
 import { undefinedOf, zero, type Operand } from './writer';
 
 /** Code dearer than this, in cycles, is skipped when no lane wants it. Cheaper code runs masked, with no branch. */
@@ -38,6 +38,7 @@ export class BodyEmitter {
     private readonly gang: Gang,
     private readonly kernel: Kernel,
     private readonly bails: Bails | undefined,
+    private readonly streaming: Streaming | undefined,
   ) {}
 
   emit(): void {
@@ -51,11 +52,11 @@ export class BodyEmitter {
       if (gang.mayBeEmpty && !wasEmpty && this.isWorthSkipping(body.slice(k))) gang.ensureActive();
       switch (statement.kind) {
         case 'value':
-          return gang.define(statement, this.value(statement));
+          return gang.define(statement, this.value(statement), emitBase(gang, statement));
         case 'store': {
           const access = new ArrayAccess(gang, statement.array);
           if (statement.undoable) this.bails!.logOldValue(access, statement);
-          return access.store(statement);
+          return access.store(statement, this.streaming);
         }
         case 'break':
           return this.leave(statement.target, statement);
@@ -138,7 +139,7 @@ export class BodyEmitter {
       writer.jump(lanes.diverges(target) ? gang.joins.at(-1)! : this.blocks.get(target)!.end);
     };
     if (isTrue(condition)) allLeave();
-    else writer.when(gang.own(condition), allLeave, false);
+    else writer.when(gang.own(condition), allLeave, { joins: false });
   }
 
   private bail(bail: Bail): void {

@@ -17,6 +17,8 @@ export interface Surroundings {
   readonly aliases: Aliases;
   readonly frame: Frame;
   readonly worker: Operand;
+  /** The label at which the kernel returns. */
+  readonly exit: string;
 }
 
 export class Gang implements Plan {
@@ -32,6 +34,7 @@ export class Gang implements Plan {
   mayBeEmpty = false;
   /** Where control goes when no lane is on: the end of each enclosing block that has lanes waiting. */
   readonly joins: string[] = [];
+  private readonly bases = new Map<Value, Operand>();
   private readonly operands = new Map<Value, Operand>();
 
   constructor(
@@ -42,8 +45,10 @@ export class Gang implements Plan {
     ({ width: this.width, lanes: this.lanes, target: this.target } = plan);
   }
 
-  define(value: Value, operand: Operand): void {
+  /** `base` is the same value as an i64, where that is to hand. It spares each address a sign extension. */
+  define(value: Value, operand: Operand, base?: Operand): void {
     this.operands.set(value, operand);
+    if (base) this.bases.set(value, base);
   }
 
   /** The LLVM type of a value of this shape. */
@@ -64,7 +69,7 @@ export class Gang implements Plan {
 
   /** Lane 0 of a uniform or linear integer, as an i64. */
   base(value: Value): Operand {
-    return this.writer.cast(isSigned(value.type) ? 'sext' : 'zext', this.own(value), 'i64');
+    return this.bases.get(value) ?? this.writer.cast(isSigned(value.type) ? 'sext' : 'zext', this.own(value), 'i64');
   }
 
   vector(value: Value): Operand {

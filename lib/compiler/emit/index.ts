@@ -2,7 +2,7 @@
  * Writes the LLVM module: `kernel(frame, begin, end, worker)` runs the items at those positions, in row-major order.
  * It cuts them into rows, and each row into whole gangs of the main body and what is left for the edge body.
  */
-import { collect, type Kernel } from '../ir/ir';
+import { collect, type Kernel, type Store } from '../ir/ir';
 import type { Aliases } from '../passes/aliases';
 import type { Gang as GangPlan } from '../passes/cost';
 import type { Target } from '../target';
@@ -10,6 +10,7 @@ import { Bails } from './bails';
 import { BodyEmitter } from './control';
 import { Frame } from './frame';
 import { Gang, type Surroundings } from './gang';
+import type { Streaming } from './memory';
 import { constant, scalarType, Writer, type Operand } from './writer';
 
 export interface Body extends GangPlan {
@@ -31,6 +32,8 @@ export interface Program {
   readonly edge: Body | undefined;
   /** Running an item twice changes nothing, so a row's last gang may step back over finished items. */
   readonly repeatable: boolean;
+  /** Stores of the main body that bypass the cache wherever they are aligned. The row is aligned for the first. */
+  readonly streamed: readonly Store[];
 }
 
 const i64 = (value: number): Operand => constant('i64', value);
@@ -48,7 +51,7 @@ class Driver {
       writer,
       aliases: program.aliases,
       frame: new Frame(writer),
-      worker: { type: 'i64', name: '%worker' },
+      worker: { type: 'i64', name: '%worker' }, exit: writer.label('exit'),
     };
   }
 
@@ -74,6 +77,10 @@ class Driver {
       writer.store(writer.binary('add', to, this.toPosition), cursor);
     };
     writer.repeat('row', () => writer.compare('icmp slt', writer.load(cursor), end), row, this.plainLoop());
+    writer.jump(this.around.exit);
+    writer.place(this.around.exit);
+    // Stores that bypass the cache are not ordered with the pool's own.
+    if (program.streamed.length > 0) writer.emit('fence seq_cst');
     writer.emit('ret void');
 
     const bits = program.target.vectorBits;
@@ -86,9 +93,10 @@ class Driver {
     const { main, edge } = program;
     const index = writer.variable('i64', from);
     const below = (limit: Operand) => (): Operand => writer.compare('icmp slt', writer.load(index), limit);
+    const streaming = { stores: program.streamed, misalignment: writer.variable('i64', i64(0)) };
     const step = (body: Body, limit?: Operand): void => {
       const at = writer.load(index);
-      this.gang(body, at, limit);
+      this.gang(body, at, limit, body === main ? streaming : undefined);
       const next = writer.binary('add nsw', at, body.width);
       writer.store(limit ? this.min(next, limit) : next, index);
     };
@@ -100,14 +108,18 @@ class Driver {
       if (program.repeatable) writer.store(this.min(writer.load(index), lastGang), index);
       step(main);
     };
-    // The edge body runs before and after the main one, and is written once.
+    // The edge body is written once. It runs before the main one, after it, and up to an aligned address.
     const limit = writer.variable('i64', first);
     const part = (): void => {
       const until = writer.load(limit);
       writer.repeat('edge', below(until), () => step(edge, edge.width > 1 ? until : undefined), this.plainLoop());
       const end = program.repeatable ? stop : writer.binary('add', lastGang, 1);
-      writer.repeat('gangs', below(end), gangs, main.width > 1 ? this.plainLoop() : '');
-      writer.store(to, limit);
+      const isAligned = (): Operand => writer.compare('icmp eq', writer.load(streaming.misalignment), 0);
+      const more = (): Operand => writer.binary('and', below(end)(), isAligned());
+      writer.repeat('gangs', more, gangs, main.width > 1 ? this.plainLoop() : '');
+      const aligned = this.min(writer.binary('add', writer.load(index), writer.load(streaming.misalignment)), to);
+      writer.store(writer.select(isAligned(), to, aligned), limit);
+      writer.store(i64(0), streaming.misalignment);
     };
     writer.repeat('part', below(to), part, this.plainLoop());
   }
@@ -140,16 +152,14 @@ class Driver {
   }
 
   /** Runs one gang, with the lanes from `limit` on turned off. */
-  private gang(body: Body, index: Operand, limit: Operand | undefined): void {
+  private gang(body: Body, index: Operand, limit: Operand | undefined, streaming: Streaming | undefined): void {
     const { writer } = this;
     const { kernel } = body;
     const gang = new Gang(this.around, body);
     [...this.outer, index].forEach((operand, k) => {
       const item = kernel.items[k];
-      gang.define(
-        item,
-        body.lanes.shapeOf(item) === 0 ? writer.cast('trunc', operand, scalarType(item.type)) : operand,
-      );
+      const isUniform = body.lanes.shapeOf(item) === 0;
+      gang.define(item, isUniform ? writer.cast('trunc', operand, scalarType(item.type)) : operand, operand);
     });
     if (limit) {
       const left = writer.cast('trunc', this.min(writer.binary('sub', limit, index), i64(body.width)), 'i32');
@@ -159,7 +169,7 @@ class Driver {
     const logs = collect(kernel.root.body, 'store').some(({ undoable }) => undoable);
     const position = writer.binary('add', index, this.toPosition);
     const bails = canBail(this.program) ? new Bails(gang, position, this.program.inOrder, logs) : undefined;
-    new BodyEmitter(gang, kernel, bails).emit();
+    new BodyEmitter(gang, kernel, bails, streaming).emit();
   }
 
   private read(quantity: Quantity): Operand {

@@ -5,11 +5,18 @@
 import type { Element } from '../elements';
 import { isTrue, type Store, type Value } from '../ir/ir';
 import { LONGEST_DENSE_STRIDE } from '../passes/lanes';
+import { bytesPerItem } from '../passes/streaming';
 import type { ArrayShape } from '../world';
 import type { Gang } from './gang';
 import { constant, elementOf, scalarType, undefinedOf, vectorType, zero, type Operand } from './writer';
 
 type Mask = Operand | undefined;
+
+export interface Streaming {
+  readonly stores: readonly Store[];
+  /** A variable that gets the number of items from the first of them to its next aligned address. */
+  readonly misalignment: Operand;
+}
 
 function memoryType({ kind, bytes, register }: Element): string {
   return kind === 'float' ? scalarType(register) : `i${8 * bytes}`;
@@ -80,7 +87,8 @@ export class ArrayAccess {
     return writer.shuffle(low, high, picks);
   }
 
-  store({ index, guard, values }: Store): void {
+  store(store: Store, streaming: Streaming | undefined): void {
+    const { index, guard, values } = store;
     const { gang } = this;
     const { writer, lanes, width } = gang;
     const narrowed = (value: Operand): Operand => writer.cast('trunc', value, this.type);
@@ -92,18 +100,22 @@ export class ArrayAccess {
     const stride = lanes.shapeOf(index);
     const mask = this.maskFor(guard);
     const vectors = values.map((value) => narrowed(gang.vector(value)));
-    if (stride === 1) return this.writeDense(this.address(index), vectors[0], mask);
+    const writeRun = (run: Operand, lanesOn: Mask): void => {
+      const plainly = (): void => this.writeDense(this.address(index), run, lanesOn);
+      if (streaming?.stores.includes(store)) this.stream(store, run, mask, streaming, plainly);
+      else plainly();
+    };
+    if (stride === 1) return writeRun(vectors[0], mask);
     if (stride === -1)
       return this.writeDense(this.lastAddress(index), this.reverse(vectors[0]), mask && this.reverse(mask));
 
     const dense = stride !== 'varying' && stride > 1 && stride <= LONGEST_DENSE_STRIDE;
     const whole = stride === values.length;
-    if (dense && whole && this.packs(stride))
-      return this.writeDense(this.address(index), this.pack(vectors, stride), mask);
+    if (dense && whole && this.packs(stride)) return writeRun(this.pack(vectors, stride), mask);
     if (dense && ((whole && !mask) || this.element.bytes >= gang.target.maskedBytes)) {
       const picks = upTo(width * stride).map((at) => (at % stride < values.length ? Math.floor(at / stride) : width));
       const spread = whole && !mask ? undefined : writer.shuffle(gang.orAllOn(mask), zero(gang.maskType), picks);
-      return this.writeDense(this.address(index), this.interleave(vectors, stride), spread);
+      return writeRun(this.interleave(vectors, stride), spread);
     }
     vectors.forEach((vector, k) => {
       const addresses = writer.offset(writer.offset(this.first, k), gang.vector(index));
@@ -124,7 +136,7 @@ export class ArrayAccess {
   private guarded(guard: Value, access: () => void): void {
     this.gang.ensureActive();
     if (isTrue(guard)) access();
-    else this.gang.writer.when(this.gang.own(guard), access);
+    else this.gang.writer.when(this.gang.own(guard), access, { odds: 'likely' });
   }
 
   private address(index: Value): Operand {
@@ -153,6 +165,30 @@ export class ArrayAccess {
     if (!mask) return writer.store(value, pointer, `, align ${this.element.bytes}${this.tag}`);
     const args = [value, pointer, constant('i32', this.element.bytes), mask];
     writer.intrinsic('masked.store', 'void', args, [value.type, pointer.type], this.tag);
+  }
+
+  private stream(store: Store, run: Operand, mask: Mask, streaming: Streaming, plainly: () => void): void {
+    const { gang } = this;
+    const { writer } = gang;
+    const size = bytesPerItem(store);
+    const alignment = Math.min(size * gang.width, gang.target.vectorBits / 8);
+    const address = this.address(store.index);
+    const past = writer.binary('and', writer.cast('ptrtoint', address, 'i64'), alignment - 1);
+    const isAligned = writer.compare('icmp eq', past, 0);
+    const done = writer.label('stored');
+    const bypass = (): void => {
+      const suffix = `, align ${alignment}${this.tag}, !nontemporal ${writer.metadata('!{i32 1}')}`;
+      writer.store(run, writer.reinterpret(address, `${run.type}*`), suffix);
+      writer.jump(done);
+    };
+    writer.when(mask ? writer.binary('and', isAligned, writer.compare('icmp eq', gang.bits(mask), -1)) : isAligned, bypass, { joins: false });
+    plainly();
+    if (store === streaming.stores[0]) {
+      const short = writer.binary('and', writer.binary('sub', writer.like(past, 0), past), alignment - 1);
+      writer.store(writer.binary('udiv', short, size), streaming.misalignment);
+    }
+    writer.jump(done);
+    writer.place(done);
   }
 
   /** Whether so many elements make one machine integer, which shifts take apart faster than shuffles do. */

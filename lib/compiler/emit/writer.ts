@@ -68,6 +68,8 @@ export function undefinedOf(type: string): Operand {
   return { type, name: 'undef' };
 }
 
+const WEIGHTS = { likely: 'i32 1000, i32 1', rare: 'i32 1, i32 1000' };
+
 /** Writes the body of one function, and collects what the module needs for it. */
 export class Writer {
   private readonly entry: string[] = [];
@@ -192,10 +194,10 @@ export class Writer {
     this.place(next);
   }
 
-  /** `fill` must end in a jump if `joins` is false. */
-  when(condition: Operand, fill: () => void, joins = true): void {
+  /** `fill` must end in a jump of its own if it does not join. */
+  when(condition: Operand, fill: () => void, { joins = true, odds }: { joins?: boolean; odds?: keyof typeof WEIGHTS } = {}): void {
     const end = this.label('end');
-    this.jumpIf(condition, false, end);
+    this.jumpIf(condition, false, end, odds && `, !prof ${this.metadata(`!{!"branch_weights", ${WEIGHTS[odds]}}`)}`);
     fill();
     if (joins) this.jump(end);
     this.place(end);

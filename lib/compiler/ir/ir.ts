@@ -246,6 +246,14 @@ export function breaksTo(block: Block): Break[] {
   return collect(block.body, 'break').filter((jump) => jump.target === block);
 }
 
+/** The comparisons that end a loop. */
+export function exitTests(loop: Loop): Value[] {
+  return loop.body
+    .flatMap((statement) => (statement.kind === 'break' ? [statement.condition] : []))
+    .map((condition) => (condition.op === 'not' ? condition.args[0] : condition))
+    .filter(({ op }) => op === 'lt' || op === 'le');
+}
+
 /** Whether control can leave these statements other than at their end. */
 export function escapes(body: readonly Statement[]): boolean {
   const inside = new Set(collect(body, 'block'));

@@ -1,5 +1,5 @@
 /** Rough costs in cycles, to choose between lanes and scalar code, and between a test and a masked arm. */
-import { arrayOf, bitsOf, indexOf, isFloat, isTrue, type Access, type Statement, type Value } from '../ir/ir';
+import { arrayOf, bitsOf, exitTests, indexOf, isFloat, isTrue, type Access, type Loop, type Statement, type Value } from '../ir/ir';
 import type { Target } from '../target';
 import { LONGEST_DENSE_STRIDE, type Lanes } from './lanes';
 
@@ -7,13 +7,15 @@ const SCALAR_OP = 0.3;
 const VECTOR_OP = 0.35;
 const DIVISION = 4;
 const CALL = 30;
-const GATHERED_LANE = 1.2;
+const GATHERED_LANE = 1.6;
 const SCATTERED_LANE = 2;
 /** A lane that LLVM has to test, take out of its vector and put back. */
 const MASKED_LANE = 4;
-const UNPREDICTABLE_BRANCH = 1.5;
+const UNPREDICTABLE_BRANCH = 4;
 /** The gang goes on until its last lane is done. */
-const UNEVEN_LOOP = 1.5;
+const UNEVEN_LOOP = 1.3;
+/** The same, where each item counts up to a limit of its own, as along the rows of a sparse matrix. */
+const RAGGED_LOOP = 3;
 const USUAL_ROUNDS = 16;
 
 export interface Gang {
@@ -58,8 +60,16 @@ function valueCost(value: Value, { width, lanes, target }: Gang): number {
   return registers * (divides ? 2 * DIVISION : op === 'mul' && bits === 64 && !target.wideIntegers ? 2 : VECTOR_OP);
 }
 
-/** The cost of running these statements once, for a whole gang. */
-export function costOf(body: readonly Statement[], gang: Gang, masked = false, divergence = gang.lanes): number {
+function isRagged(loop: Loop, lanes: Lanes): boolean {
+  const counters = loop.carried.filter((carried, k) => loop.next[k].op === 'add' && loop.next[k].args[0] === carried);
+  return exitTests(loop).some((test) => lanes.shapeOf(test) !== 0 && test.args.some((arg) => counters.includes(arg)));
+}
+
+/**
+ * The cost of running these statements once, for a whole gang. `divergence` tells scalar code which of its branches
+ * depend on the item.
+ */
+export function costOf(body: readonly Statement[], gang: Gang, masked = false, divergence = gang.lanes, isLoop = false): number {
   let cost = 0;
   for (const statement of body) {
     switch (statement.kind) {
@@ -70,22 +80,23 @@ export function costOf(body: readonly Statement[], gang: Gang, masked = false, d
         cost += accessCost(statement, gang, masked);
         break;
       case 'break':
-      case 'bail':
+      case 'bail': {
         if (isTrue(statement.condition)) break;
-        cost +=
-          gang.width === 1 && statement.kind === 'break' && divergence.shapeOf(statement.condition) !== 0
-            ? UNPREDICTABLE_BRANCH
-            : 0.5;
+        const isRare = isLoop || statement.kind === 'bail';
+        const mispredicts = gang.width === 1 && !isRare && divergence.shapeOf(statement.condition) !== 0;
+        cost += mispredicts ? UNPREDICTABLE_BRANCH : SCALAR_OP;
         masked ||= gang.lanes.shapeOf(statement.condition) !== 0;
         break;
+      }
       case 'block':
         cost += costOf(statement.body, gang, masked, divergence);
         masked ||= gang.lanes.leaks(statement);
         break;
       case 'loop': {
         const uneven = gang.lanes.leaks(statement);
-        const round = costOf(statement.body, gang, masked || uneven, divergence);
-        cost += round * Math.min(statement.rounds, USUAL_ROUNDS) * (uneven ? UNEVEN_LOOP : 1);
+        const round = costOf(statement.body, gang, masked || uneven, divergence, true);
+        const waiting = !uneven ? 1 : isRagged(statement, gang.lanes) ? RAGGED_LOOP : UNEVEN_LOOP;
+        cost += round * Math.min(statement.rounds, USUAL_ROUNDS) * waiting;
       }
     }
   }

@@ -2,6 +2,7 @@
 import {
   accessesIn,
   collect,
+  exitTests,
   incomingValues,
   indexOf,
   numberOf,
@@ -19,14 +20,6 @@ const LARGEST_SMALL = 64;
 /** Enough for the channels of a pixel, whose accesses can then be merged. LLVM unrolls longer loops. */
 const MOST_UNROLLED_ROUNDS = 4;
 const MOST_UNROLLED_STATEMENTS = 400;
-
-/** The comparisons that end a loop. */
-function exitTests(loop: Loop): Value[] {
-  return loop.body
-    .flatMap((statement) => (statement.kind === 'break' ? [statement.condition] : []))
-    .map((condition) => (condition.op === 'not' ? condition.args[0] : condition))
-    .filter(({ op }) => op === 'lt' || op === 'le');
-}
 
 /** For each slot worth a constant, the largest magnitude for which it is. */
 function worthwhileSlots(kernel: Kernel): Map<number, number> {
