@@ -13,9 +13,8 @@ import { placeOfCall } from './warning';
 const COMPILE_TIME = 25;
 /** Loading the compiler and LLVM, and connecting to the inspector. */
 const START_UP_TIME = 45;
-/** Until a body has run this long, V8 has not optimised it, and it looks up to `INTERPRETER_FACTOR` times too slow. */
-const WARM_UP_TIME = 4;
-const INTERPRETER_FACTOR = 30;
+/** Until a body has run this long, V8 has not optimised it, and it looks many times slower than it will be. */
+const WARM_UP_TIME = 8;
 /** Compiled code must have this many times its overhead to win back. */
 const MARGIN = 2;
 const LEAST_OVERHEAD = 0.001;
@@ -45,13 +44,14 @@ function repaysOverhead(site: Site, ahead: number): boolean {
 function repaysCompiling(site: Site, ahead: number): boolean {
   const cost = COMPILE_TIME + (native ? 0 : START_UP_TIME);
   const isSettled = site.credit >= WARM_UP_TIME || site.kernels !== undefined;
-  return site.credit + (isSettled ? ahead : ahead / INTERPRETER_FACTOR) >= cost;
+  return site.credit + (isSettled ? ahead : 0) >= cost;
 }
 
 function runAdaptively(site: Site, loop: Loop): void {
   const { total } = loop;
   let done = 0;
   let stretch = site.timePerItem === 0 ? 1 : Math.ceil(BRIEF / site.timePerItem);
+  let lastRate = site.timePerItem || Infinity;
   let [looked, compiled] = [false, false];
   while (done < total) {
     const ahead = (total - done) * site.timePerItem;
@@ -71,8 +71,10 @@ function runAdaptively(site: Site, loop: Loop): void {
     plainLoop(loop, done, until);
     const spent = performance.now() - started;
     site.credit += spent;
-    site.timePerItem = spent / (until - done);
-    stretch = Math.ceil(Math.min(stretch * GROWTH, LONGEST_STRETCH / site.timePerItem));
+    // One stretch may have met a collection, or lost its core.
+    site.timePerItem = Math.min(spent / (until - done), lastRate);
+    lastRate = spent / (until - done);
+    stretch = Math.ceil(Math.min(stretch * GROWTH, LONGEST_STRETCH / lastRate));
     done = until;
   }
 }

@@ -51,7 +51,8 @@ class Driver {
       writer,
       aliases: program.aliases,
       frame: new Frame(writer),
-      worker: { type: 'i64', name: '%worker' }, exit: writer.label('exit'),
+      worker: { type: 'i64', name: '%worker' },
+      exit: writer.label('exit'),
     };
   }
 

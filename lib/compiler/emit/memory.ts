@@ -181,7 +181,11 @@ export class ArrayAccess {
       writer.store(run, writer.reinterpret(address, `${run.type}*`), suffix);
       writer.jump(done);
     };
-    writer.when(mask ? writer.binary('and', isAligned, writer.compare('icmp eq', gang.bits(mask), -1)) : isAligned, bypass, { joins: false });
+    writer.when(
+      mask ? writer.binary('and', isAligned, writer.compare('icmp eq', gang.bits(mask), -1)) : isAligned,
+      bypass,
+      { joins: false },
+    );
     plainly();
     if (store === streaming.stores[0]) {
       const short = writer.binary('and', writer.binary('sub', writer.like(past, 0), past), alignment - 1);

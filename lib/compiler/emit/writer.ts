@@ -195,7 +195,11 @@ export class Writer {
   }
 
   /** `fill` must end in a jump of its own if it does not join. */
-  when(condition: Operand, fill: () => void, { joins = true, odds }: { joins?: boolean; odds?: keyof typeof WEIGHTS } = {}): void {
+  when(
+    condition: Operand,
+    fill: () => void,
+    { joins = true, odds }: { joins?: boolean; odds?: keyof typeof WEIGHTS } = {},
+  ): void {
     const end = this.label('end');
     this.jumpIf(condition, false, end, odds && `, !prof ${this.metadata(`!{!"branch_weights", ${WEIGHTS[odds]}}`)}`);
     fill();

@@ -1,5 +1,16 @@
 /** Rough costs in cycles, to choose between lanes and scalar code, and between a test and a masked arm. */
-import { arrayOf, bitsOf, exitTests, indexOf, isFloat, isTrue, type Access, type Loop, type Statement, type Value } from '../ir/ir';
+import {
+  arrayOf,
+  bitsOf,
+  exitTests,
+  indexOf,
+  isFloat,
+  isTrue,
+  type Access,
+  type Loop,
+  type Statement,
+  type Value,
+} from '../ir/ir';
 import type { Target } from '../target';
 import { LONGEST_DENSE_STRIDE, type Lanes } from './lanes';
 
@@ -69,7 +80,13 @@ function isRagged(loop: Loop, lanes: Lanes): boolean {
  * The cost of running these statements once, for a whole gang. `divergence` tells scalar code which of its branches
  * depend on the item.
  */
-export function costOf(body: readonly Statement[], gang: Gang, masked = false, divergence = gang.lanes, isLoop = false): number {
+export function costOf(
+  body: readonly Statement[],
+  gang: Gang,
+  masked = false,
+  divergence = gang.lanes,
+  isLoop = false,
+): number {
   let cost = 0;
   for (const statement of body) {
     switch (statement.kind) {

@@ -31,5 +31,7 @@ export function streamingStores(main: Body, aliases: Aliases, space: Nest['space
   const bytes = stores.reduce((sum, store) => sum + bytesPerItem(store), 0);
   if (costOf(body, main) / main.width >= bytes * MOST_CYCLES_PER_BYTE) return [];
   const total = space.map(({ count }) => count).reduce((a, b) => bounds.mul(a, b));
-  return bounds.decide(LEAST_BYTES / bytes, 'le', total) && bounds.decide(SHORTEST_ROW, 'le', space.at(-1)!.count) ? stores : [];
+  return bounds.decide(LEAST_BYTES / bytes, 'le', total) && bounds.decide(SHORTEST_ROW, 'le', space.at(-1)!.count)
+    ? stores
+    : [];
 }
