@@ -11,11 +11,11 @@ const AARCH64: MachineTarget = { triple: 'aarch64-unknown-linux-gnu', cpu: 'gene
 const BASELINE: MachineTarget = { triple: host.triple, cpu: '', features: '' };
 
 const TRIPLE = loopKernel(`
-  %from = getelementptr inbounds i32, ptr %a, i64 %i
-  %to = getelementptr inbounds i32, ptr %b, i64 %i
-  %x = load i32, ptr %from
+  %from = getelementptr inbounds i32, i32* %a, i64 %i
+  %to = getelementptr inbounds i32, i32* %b, i64 %i
+  %x = load i32, i32* %from
   %y = mul i32 %x, 77
-  store i32 %y, ptr %to`);
+  store i32 %y, i32* %to`);
 
 /** Runs a kernel once over the frame itself, and returns the frame. */
 function runOn(values: number[], ir: string, passes = 'default<O2>', target: MachineTarget = host): number[] {
@@ -72,7 +72,7 @@ describe('compile', () => {
         held.pop();
       }
       console.log(states.join());
-    }, kernel(`%address = uitofp i64 ptrtoint (ptr @kernel to i64) to double\n store double %address, ptr %frame`));
+    }, kernel(`%address = uitofp i64 ptrtoint (void (double*, i64, i64, i64)* @kernel to i64) to double\n store double %address, double* %frame`));
     expect(result).toEqual({ status: 0, stdout: 'true,false', stderr: '' });
   });
 });
@@ -88,14 +88,14 @@ describe('compiled code can call', () => {
     const apply = (operation: string, declarations = '') => {
       const loads = ['x', 'y', 'z'].map(
         (name, i) => `
-          %${name}.slot = getelementptr double, ptr %frame, i64 ${i}
-          %${name}.wide = load double, ptr %${name}.slot
+          %${name}.slot = getelementptr double, double* %frame, i64 ${i}
+          %${name}.wide = load double, double* %${name}.slot
           %${name} = ${convert('fptrunc')} double %${name}.wide to ${type}`,
       );
       const body = `${loads.join('')}
         %result = ${operation}
         %wide = ${convert('fpext')} ${type} %result to double
-        store double %wide, ptr %frame`;
+        store double %wide, double* %frame`;
       return runOn(OPERANDS, kernel(body, declarations), '', BASELINE)[0];
     };
 
@@ -125,92 +125,30 @@ describe('compiled code can call', () => {
     ['urem', 'ui', 2 ** 127, 3 * 2 ** 70, 2 ** 71],
   ])('128-bit %s and conversions', (operation, sign, x, y, expected) => {
     const ir = kernel(`
-      %second = getelementptr double, ptr %frame, i64 1
-      %x = load double, ptr %frame
-      %y = load double, ptr %second
+      %second = getelementptr double, double* %frame, i64 1
+      %x = load double, double* %frame
+      %y = load double, double* %second
       %n = fpto${sign} double %x to i128
       %d = fpto${sign} double %y to i128
       %q = ${operation} i128 %n, %d
       %result = ${sign}tofp i128 %q to double
-      store double %result, ptr %frame`);
+      store double %result, double* %frame`);
     expect(runOn([x, y], ir)[0]).toBe(expected);
   });
 
   it.each([
-    ['memset.p0.i64', 'i8', '0', [0, 2, 3]],
-    ['memcpy.p0.p0.i64', 'ptr', '%last', [3, 2, 3]],
-    ['memmove.p0.p0.i64', 'ptr', '%last', [3, 2, 3]],
+    ['memset.p0i8.i64', 'i8', '0', [0, 2, 3]],
+    ['memcpy.p0i8.p0i8.i64', 'i8*', '%last', [3, 2, 3]],
+    ['memmove.p0i8.p0i8.i64', 'i8*', '%last', [3, 2, 3]],
   ])('%s', (name, type, source, expected) => {
     const ir = kernel(
-      `%last = getelementptr double, ptr %frame, i64 2
+      `%first = bitcast double* %frame to i8*
+       %last = getelementptr i8, i8* %first, i64 16
        %bytes = mul i64 %end, 8
-       call void @llvm.${name}(ptr %frame, ${type} ${source}, i64 %bytes, i1 false)`,
-      `declare void @llvm.${name}(ptr, ${type}, i64, i1)`,
+       call void @llvm.${name}(i8* %first, ${type} ${source}, i64 %bytes, i1 false)`,
+      `declare void @llvm.${name}(i8*, ${type}, i64, i1)`,
     );
     expect(runOn([1, 2, 3], ir)).toEqual(expected);
-  });
-});
-
-// On LLVM 14, each of these takes a different path through native/jit/typed_pointers.cc.
-describe.each(['', 'default<O2>'])('opaque pointers, with the passes %j, work in', (passes) => {
-  it('masked loads and stores', () => {
-    const ir = kernel(
-      `%v = call <2 x double> @llvm.masked.load.v2f64.p0(ptr nonnull %frame, i32 8, <2 x i1> <i1 1, i1 0>, <2 x double> <double 0.0, double 9.0>)
-       %to = getelementptr double, ptr %frame, i64 1 ; a comment, with ptr in it
-       tail call void @llvm.masked.store.v2f64.p0(<2 x double> %v, ptr %to, i32 8, <2 x i1> <i1 1, i1 1>) #0`,
-      `declare <2 x double> @llvm.masked.load.v2f64.p0(ptr nocapture, i32 immarg, <2 x i1>, <2 x double>)
-       declare void @llvm.masked.store.v2f64.p0(<2 x double>, ptr, i32, <2 x i1>)
-       attributes #0 = { nounwind }`,
-    );
-    expect(runOn([1, 2, 3], ir, passes)).toEqual([1, 1, 9]);
-  });
-
-  it('gathers and scatters', () => {
-    const ir = kernel(
-      `%from = getelementptr double, ptr %frame, <2 x i32> <i32 2, i32 0>
-       %to = getelementptr inbounds double, <2 x ptr> %from, i64 1
-       %v = call <2 x double> @llvm.masked.gather.v2f64.v2p0(<2 x ptr> %from, i32 8, <2 x i1> <i1 1, i1 1>, <2 x double> undef)
-       call void @llvm.masked.scatter.v2f64.v2p0(<2 x double> %v, <2 x ptr> %to, i32 8, <2 x i1> <i1 1, i1 1>)`,
-      `declare <2 x double> @llvm.masked.gather.v2f64.v2p0(<2 x ptr>, i32, <2 x i1>, <2 x double>)
-       declare void @llvm.masked.scatter.v2f64.v2p0(<2 x double>, <2 x ptr>, i32, <2 x i1>)`,
-    );
-    expect(runOn([1, 2, 3, 4], ir, passes)).toEqual([1, 1, 3, 3]);
-  });
-
-  it('globals, structures and stack slots', () => {
-    const ir = kernel(
-      `%ptr = alloca %Pair, align 8
-       %0 = getelementptr [2 x double], ptr @table, i64 0, i64 %end
-       %1 = load double, ptr %0, !invariant.load !0
-       %field = getelementptr %Pair, ptr %ptr, i32 0, i32 1, i64 1
-       store volatile double %1, ptr %field, align 8
-       %copy=load\tvolatile double, ptr %field
-       %first = load double, ptr @table
-       %sum = fadd double %copy, %first
-       store double %sum, ptr %frame`,
-      `%Pair = type { ptr, [2 x double] }
-       @table = private unnamed_addr constant [2 x double] [double 0.5, double 7.0], align 16
-       !0 = !{}`,
-    );
-    expect(runOn([0], ir, passes)).toEqual([7.5]);
-  });
-
-  it('atomics and calls', () => {
-    const ir = kernel(
-      `%swapped = cmpxchg ptr %frame, i64 0, i64 ${new BigInt64Array(Float64Array.of(4).buffer)[0]} seq_cst seq_cst
-       %old = atomicrmw volatile fadd ptr %frame, double 1.0 monotonic
-       %callee = select i1 true, ptr @twice, ptr null
-       %doubled = call double %callee(ptr %frame)
-       store atomic double %doubled, ptr %frame release, align 8
-       %again = call double @twice(ptr %frame)
-       store double %again, ptr %frame`,
-      `define internal double @twice(ptr %p) {
-         %x = load double, ptr %p
-         %y = fadd double %x, %x
-         ret double %y
-       }`,
-    );
-    expect(runOn([0], ir, passes)).toEqual([20]);
   });
 });
 
@@ -241,13 +179,13 @@ describe('a failure is an Error, and compiling still works after', () => {
   const foreign = process.arch === 'x64' ? AARCH64 : x86('');
   const warns = kernel('call void @old()', 'declare void @old() "dontcall-warn"="do not"');
   const needsBmi = kernel(
-    '%x = call i64 @llvm.x86.bmi.pdep.64(i64 %begin, i64 %end)\n store i64 %x, ptr %frame',
+    '%x = call i64 @llvm.x86.bmi.pdep.64(i64 %begin, i64 %end)\n store i64 %x, i64* %words',
     'declare i64 @llvm.x86.bmi.pdep.64(i64, i64)',
   );
 
   it.each([
     ['bad syntax', () => compile('\n\ndefine nonsense'), /parse the IR: kernel:3:/],
-    ['unbalanced brackets', () => compile(kernel('%x = load <2 x, ptr (\n call void %f(\n store "')), /parse the IR/],
+    ['unbalanced brackets', () => compile(kernel('%x = load <2 x, i8* (\n call void %f(\n store "')), /parse the IR/],
     ['invalid IR', () => compile(kernel('%x = add i64 %y, 1\n %y = add i64 %x, 1')), /does not dominate/],
     ['no entry point', () => compile(''), /link the code.*kernel/s],
     [

@@ -14,13 +14,14 @@ const linux = process.platform === 'linux';
 /** Appends (begin, end, worker) to the frame, whose first word counts the pieces. */
 const logPiece = compile(
   kernel(`
-    %n = atomicrmw add ptr %frame, i64 1 monotonic
-    %log = getelementptr i64, ptr %frame, i64 1
+    %n = atomicrmw add i64* %words, i64 1 monotonic
+    %second = getelementptr i64, i64* %words, i64 1
+    %log = bitcast i64* %second to [3 x i64]*
     ${['begin', 'end', 'worker']
       .map(
         (name, field) => `
-          %${name}.slot = getelementptr [3 x i64], ptr %log, i64 %n, i64 ${field}
-          store i64 %${name}, ptr %${name}.slot`,
+          %${name}.slot = getelementptr [3 x i64], [3 x i64]* %log, i64 %n, i64 ${field}
+          store i64 %${name}, i64* %${name}.slot`,
       )
       .join('')}`),
 );
@@ -28,12 +29,12 @@ const logPiece = compile(
 /** Counts itself in the frame's first word, and returns only when as many pieces have begun as the second word says. */
 const meet = compile(
   kernel(`
-    %second = getelementptr i64, ptr %frame, i64 1
-    %expected = load i64, ptr %second
-    %before = atomicrmw add ptr %frame, i64 1 seq_cst
+    %second = getelementptr i64, i64* %words, i64 1
+    %expected = load i64, i64* %second
+    %before = atomicrmw add i64* %words, i64 1 seq_cst
     br label %wait
   wait:
-    %arrived = load atomic i64, ptr %frame seq_cst, align 8
+    %arrived = load atomic i64, i64* %words seq_cst, align 8
     %all = icmp sge i64 %arrived, %expected
     br i1 %all, label %done, label %wait
   done:`),

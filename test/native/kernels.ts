@@ -1,10 +1,12 @@
 // Small kernels written directly in LLVM IR, for testing the addon without the compiler.
 import { addon, type Code } from '../../dist/addon';
 
+/** The frame is there both as `double* %frame` and as `i64* %words`. */
 export function kernel(body: string, declarations = ''): string {
   return `${declarations}
-define void @kernel(ptr %frame, i64 %begin, i64 %end, i64 %worker) {
+define void @kernel(double* %frame, i64 %begin, i64 %end, i64 %worker) {
 entry:
+  %words = bitcast double* %frame to i64*
 ${body}
   ret void
 }`;
@@ -13,9 +15,10 @@ ${body}
 /** Runs `body` for each `%i` of a piece. `%a` and `%b` are the two views given to `frameOf`. */
 export function loopKernel(body: string, declarations = ''): string {
   return kernel(
-    `%a = load ptr, ptr %frame
-     %second = getelementptr ptr, ptr %frame, i64 1
-     %b = load ptr, ptr %second
+    `%first = bitcast double* %frame to i32**
+     %a = load i32*, i32** %first
+     %second = getelementptr i32*, i32** %first, i64 1
+     %b = load i32*, i32** %second
      br label %loop
    loop:
      %i = phi i64 [ %begin, %entry ], [ %next, %loop ]
@@ -38,7 +41,7 @@ export function compile(ir: string): Code {
 
 /** Adds 1 to `frame[i]` for each item. */
 export const INCREMENT = loopKernel(`
-  %slot = getelementptr double, ptr %frame, i64 %i
-  %old = load double, ptr %slot
+  %slot = getelementptr double, double* %frame, i64 %i
+  %old = load double, double* %slot
   %new = fadd double %old, 1.0
-  store double %new, ptr %slot`);
+  store double %new, double* %slot`);
