@@ -1,0 +1,247 @@
+// Each optimisation fires. Most assertions are on abreast's own IR, before LLVM has worked on it.
+import { describe, expect, it } from 'vitest';
+import { info, type Plan } from '../dist';
+import type { Api } from '../dist/testing';
+import { compiled, over, parallel, type Kernel } from './support/check';
+import { makeData, type Data } from './support/data';
+import { ACCESSES, STATEMENTS } from './support/programs';
+
+const [H, W] = [48, 100];
+
+/** The loop over whole gangs, as written for AVX-512, so that it is the same on every machine. */
+function gangLoop(plan: Plan): string {
+  const found = /^(gangs\d+):\n[^]*?br i1 .*\n([^]*)br label %\1\b/m.exec(plan.ir('avx512'));
+  expect(found?.[2], 'a loop over gangs').toMatch(/<(16|32) x /);
+  return found![2];
+}
+
+const MASKS = /llvm\.masked/;
+const GATHERS = /llvm\.masked\.(gather|scatter)/;
+const CHECKS = /[if]cmp|br i1/;
+const DOUBLES = /x double>/;
+const count = (text: string, pattern: RegExp) => text.split('\n').filter((line) => pattern.test(line)).length;
+
+const image = (run: (api: Api, data: Data) => void) => (api: Api) => {
+  const data = makeData(H * W);
+  run(api, data);
+  return data;
+};
+
+describe('whole gangs', () => {
+  it.each<[string, RegExp[], Kernel]>([
+    [
+      'stream with no masks or checks',
+      [MASKS, CHECKS],
+      ({ a, b, out }) =>
+        (i) =>
+          (out[i] = a[i] * 2 + b[i]),
+    ],
+    [
+      'read backwards with no gather',
+      [MASKS, CHECKS],
+      ({ n, a, out }) =>
+        (i) =>
+          (out[i] = a[n - 1 - i]),
+    ],
+    [
+      'read channels with no gather',
+      [GATHERS],
+      ({ pixels, ints }) =>
+        (i) =>
+          (ints[i] = pixels[4 * i] + pixels[4 * i + 2]),
+    ],
+    [
+      'add integers as integers',
+      [DOUBLES, /x i64>/],
+      ({ ints, bytes }) =>
+        (i) =>
+          (ints[i] += bytes[i] * 3 + i),
+    ],
+    [
+      'hash in 32 bits',
+      [DOUBLES, /x i64>/],
+      ({ ints }) =>
+        (i) =>
+          (ints[i] = Math.imul(ints[i] ^ (ints[i] >>> 15), 0x2c1b3c6d) + i),
+    ],
+    [
+      'divide bytes by a constant as integers',
+      [DOUBLES],
+      ({ bytes }) =>
+        (i) =>
+          (bytes[i] = Math.floor((bytes[i] * 2) / 3)),
+    ],
+    [
+      'clamp integers as integers',
+      [DOUBLES],
+      ({ pixels, bytes }) =>
+        (i) =>
+          (pixels[i] = 2 * bytes[i] - 100),
+    ],
+    [
+      'keep wrapping BigInts in 64 bits',
+      [/i128|i256/],
+      ({ longs }) =>
+        (i) =>
+          (longs[i] = longs[i] * longs[i] + 1n),
+    ],
+    [
+      'look up a table by a byte with no check',
+      [CHECKS],
+      ({ a, bytes, out }) =>
+        (i) =>
+          (out[i] = Math.sqrt(a[bytes[i]]) / a[i]),
+    ],
+    [
+      'run a loop of even length with no masks',
+      [MASKS],
+      ({ n, a, out }) =>
+        (i) => {
+          let sum = 0;
+          for (let k = 0; k < n; k++) sum += a[k] * a[i];
+          out[i] = sum;
+        },
+    ],
+    [
+      'unroll a tiny loop',
+      [MASKS, CHECKS],
+      ({ a, b, out }) =>
+        (i) => {
+          out[i] = 0;
+          for (let k = 0; k < 3; k++) out[i] += a[i] * b[k];
+        },
+    ],
+  ])('%s', (_, absent, kernel) => {
+    const code = gangLoop(parallel(over(kernel)).plan);
+    for (const pattern of absent) expect(code).not.toMatch(pattern);
+  });
+
+  it('multiply floats as floats, where that is exact', () => {
+    const assembly = parallel(
+      over(
+        ({ floats }) =>
+          (i) =>
+            (floats[i] *= floats[i]),
+      ),
+    ).plan.assembly('avx512');
+    expect(assembly).toMatch(/vmulps.*zmm/);
+    expect(assembly).not.toMatch(/vmulpd/);
+  });
+
+  it('gather where they must', () => {
+    expect(gangLoop(parallel(over(ACCESSES['gathers of bytes and doubles'])).plan)).toMatch(GATHERS);
+  });
+
+  it('merge the stores to the channels of a pixel', () => {
+    const kernel: Kernel =
+      ({ pixels, bytes }) =>
+      (i) => {
+        pixels[4 * i] = bytes[i];
+        pixels[4 * i + 2] = 255 - bytes[i];
+        pixels[4 * i + 1] = bytes[i] >> 1;
+        pixels[4 * i + 3] = 255;
+      };
+    const code = gangLoop(parallel(over(kernel)).plan);
+    expect(count(code, /store <.*tbaa/)).toBe(1);
+    expect(code).not.toMatch(MASKS);
+  });
+
+  it('are twice as wide in a loop that carries little', () => {
+    const lanesOf = (kernel: Kernel) => parallel(over(kernel)).plan.lanes;
+    expect(lanesOf(STATEMENTS['while, leaving at different times'])).toBe(2 * lanesOf(ACCESSES['in place']));
+  });
+});
+
+describe('images', () => {
+  const INTERIOR = 'the interior runs without its border tests';
+
+  it.each<[string, string, Parameters<typeof image>[0]]>([
+    [
+      'a border test',
+      INTERIOR,
+      (api, { a, out }) =>
+        api.parallelFor([H, W], (y, x) => {
+          if (x === 0 || y === 0 || x === W - 1 || y === H - 1) return;
+          out[y * W + x] = a[y * W + x - 1] + a[y * W + x + 1] + a[(y - 1) * W + x] + a[(y + 1) * W + x];
+        }),
+    ],
+    [
+      'clamped coordinates',
+      INTERIOR,
+      (api, { a, out }) =>
+        api.parallelFor([H, W], (y, x) => {
+          let sum = 0;
+          for (let d = -1; d <= 1; d++) sum += a[y * W + Math.min(Math.max(x + d, 0), W - 1)];
+          out[y * W + x] = sum;
+        }),
+    ],
+    [
+      'reads out of range',
+      INTERIOR,
+      (api, { a, out }) => api.parallelFor(H * W, (i) => (out[i] = a[i - W] + a[i + W])),
+    ],
+    [
+      'a flat index',
+      'the flat index is run as rows',
+      (api, { a, b, out }) => api.parallelFor(H * W, (i) => (out[i] = a[i % W] * b[Math.floor(i / W)])),
+    ],
+    [
+      'an item for each row',
+      'lanes run along the inner loop',
+      (api, { a, out }) =>
+        api.parallelFor(H, (y) => {
+          for (let x = 0; x < W; x++) out[y * W + x] = a[y * W + x] + y;
+        }),
+    ],
+  ])('with %s need no masks or checks', (_, note, run) => {
+    const { plan } = parallel(image(run));
+    expect(plan.notes).toContain(note);
+    expect(gangLoop(plan)).not.toMatch(MASKS);
+    expect(gangLoop(plan)).not.toMatch(CHECKS);
+  });
+});
+
+describe('captured numbers', () => {
+  it('are parameters, so one kernel serves them all', () => {
+    const { plans } = parallel(({ parallelFor }) => {
+      const { a } = makeData(500);
+      for (const k of [0.5, 1.25, -3.75]) parallelFor(500, (i) => (a[i] *= k));
+      return a;
+    });
+    expect(new Set(plans.map((plan) => plan.ir())).size).toBe(1);
+  });
+
+  it('are constants while they set a stride, until it changes', () => {
+    const { plans } = parallel(({ parallelFor }) => {
+      const { a, out } = makeData(5000);
+      for (const stride of [2, 3, 4, 5, 6]) parallelFor(500, (i) => (out[i] += a[i * stride]));
+      return out;
+    });
+    expect(gangLoop(plans[0])).not.toMatch(GATHERS);
+    expect(plans[4].ir()).toBe(plans[3].ir());
+  });
+});
+
+it('logs a store only if a throw can follow it', () => {
+  const irOf = (kernel: Kernel) => compiled(over(kernel)).plan.ir();
+  const check = (x: number) => {
+    if (x > 99) throw new Error('too large');
+  };
+  expect(
+    irOf(
+      ({ a }) =>
+        (i) =>
+          check(a[i]++),
+    ),
+  ).toContain('call void @undo');
+  expect(
+    irOf(
+      ({ a }) =>
+        (i) => (check(a[i]), a[i]++),
+    ),
+  ).not.toContain('call void @undo');
+});
+
+it('uses every core by default', () => {
+  expect(parallel(over(ACCESSES['in place'], 100_000)).plan.threads).toBe(info().cores);
+});
