@@ -12,6 +12,7 @@ import { Aliases } from './passes/aliases';
 import { arrange } from './passes/arrange';
 import { collapseRowLoop } from './passes/collapse';
 import { findConflict, type Conflict } from './passes/dependences';
+import { flattenBranches } from './passes/flatten';
 import { footprintsOf, mapFootprint, type Footprint } from './passes/footprints';
 import { findInterior } from './passes/partition';
 import { protectBails } from './passes/protect-bails';
@@ -116,7 +117,7 @@ export function compile(lowered: Kernel, request: Request): Compilation {
 
   // Choose machine types and lanes, for the whole range and for its interior.
   const toMachine = (analysed: Analysed): Kernel =>
-    after('narrow', protectBails(narrow(analysed, target), aliases, !inOrder));
+    after('narrow', protectBails(flattenBranches(narrow(analysed, target)), aliases, !inOrder));
   const interior = findInterior(studied, studied.setting);
   const { space } = studied;
   const rowsHold = (items: number): boolean => space.length === 1 || bounds.decide(items, 'le', space.at(-1)!.count);

@@ -28,6 +28,7 @@ export type Shape =
   | { readonly kind: 'bigint'; readonly slot: number; readonly bits: number; readonly signed: boolean }
   | ArrayShape
   | FunctionShape
+  /** A function with no text. The name is empty for one that the compiler does not know. */
   | { readonly kind: 'builtin'; readonly reference: Reference; readonly name: string }
   | { readonly kind: 'object'; readonly reference: Reference }
   /** Something that compiled code cannot use. The cause reads on from the name of the thing. */

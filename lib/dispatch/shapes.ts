@@ -42,7 +42,7 @@ const UNREADABLE: Record<Unreadable['reason'], Obstacle> = {
   'function-name': { cause: 'is the name of a function expression', remedy: 'use a function declaration or a const' },
 };
 const PROXY = opaque('goes through a proxy', 'read what the body needs before the loop');
-const NATIVE = opaque('is a bound or built-in function that cannot be compiled', 'work out its result before the loop');
+const INHERITED_ELEMENT = opaque('is inherited from a typed array', 'index the array itself');
 const SYMBOL = opaque('is a symbol', 'use a number in its place');
 const HALF_FLOATS = opaque('is a kind of typed array that cannot be compiled', 'use a Float32Array');
 const NOTHING: Shape = { kind: 'constant', value: undefined };
@@ -83,6 +83,7 @@ export class Reading {
   property(owner: Reference, key: string): Property {
     for (let holder: object | null = this.objects[owner]; holder; holder = Object.getPrototypeOf(holder)) {
       if (types.isProxy(holder)) return PROXY;
+      if (String(Number(key)) === key && arrayClassOf(holder)) return INHERITED_ELEMENT;
       let found;
       try {
         found = Object.getOwnPropertyDescriptor(holder, key);
@@ -129,7 +130,7 @@ export class Reading {
       const name = builtinName(object as AnyFunction);
       if (name) return { kind: 'builtin', reference, name };
       const source = sourceOf(object as AnyFunction);
-      return source.endsWith('{ [native code] }') ? NATIVE : { kind: 'function', reference, source };
+      return source.endsWith('{ [native code] }') ? { kind: 'builtin', reference, name: '' } : { kind: 'function', reference, source };
     }
     const arrayClass = arrayClassOf(object);
     if (arrayClass === undefined) return { kind: 'object', reference };

@@ -61,6 +61,11 @@ function onIntegers(gang: Gang, value: Value, [a, b]: Operand[], signed: boolean
       return writer.binary(op + noWrap, a, b);
     case 'neg':
       return writer.binary('sub', writer.like(a, 0), a);
+    case 'and':
+    case 'or':
+      if (value.type !== 'bool') return writer.binary(op, a, b);
+      // Where a decides, b may be poison.
+      return op === 'and' ? writer.select(a, b, 0) : writer.select(a, writer.like(a, 1), b);
     case 'not':
       return writer.binary('xor', a, 1);
     case 'quot':

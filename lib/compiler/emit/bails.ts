@@ -5,13 +5,16 @@
  * enough. A stale read only lets an item run that could have been skipped. JavaScript reads them after the join.
  */
 import { CONTROL, SLOT, UNDO_BYTES } from '../frame';
-import type { Store } from '../ir/ir';
+import { collect, type BailCause, type Kernel, type Store, type Value } from '../ir/ir';
 import type { Gang } from './gang';
 import type { ArrayAccess } from './memory';
-import { constant, shapedLike, typed, widthOf, type Operand } from './writer';
+import { constant, shapedLike, typed, widthOf, zero, type Operand } from './writer';
 
 /** An item above a bailed one gives way after this many rounds of loops that may be endless. */
 const PATIENT_ROUNDS = 1 << 16;
+/** Some tens of milliseconds, since a retry throws its rounds away. */
+const FIRST_RETRY = 1 << 24;
+const POLL_ROUNDS = 1 << 12;
 
 /** A log entry is i64 words: the lanes that stored, the element's size, then each lane's address, then its old bits. */
 const UNDO = `define internal void @undo(i64* %log, i64 %used, i64 %width, i64 %lanes) cold noinline nounwind {
@@ -83,50 +86,96 @@ export class Bails {
   private readonly first: Operand;
   private readonly control: Operand;
   private readonly rounds: Operand;
+  private readonly nextPoll: Operand;
   private readonly logUsed: Operand;
+  /** For a gang that can retry: the lanes of this attempt, those put off to the next, and the rounds that it may take. */
+  private readonly attempt: { label: string; lanes: Operand; postponed: Operand; patience: Operand } | undefined;
+  private readonly logs: boolean;
 
   /** Starts a gang whose lane 0 is at `position`. The kernel returns here if the gang's items are not needed. */
   constructor(
     private readonly gang: Gang,
+    { root }: Kernel,
     position: Operand,
     private readonly inOrder: boolean,
-    private readonly logs: boolean,
   ) {
+    const { writer, around } = gang;
+    this.logs = collect(root.body, 'store').some(({ undoable }) => undoable);
+    this.first = writer.cast('trunc', writer.binary('sub', position, around.frame.integer(SLOT.windowStart)), 'i32');
+    this.control = writer.reinterpret(writer.offset(around.frame.pointer, SLOT.control), 'i32*');
+    writer.jumpIf(writer.compare('icmp sgt', this.first, this.word(CONTROL.lastNeeded)), true, around.exit);
+
+    if (gang.width > 1 && collect(root.body, 'bail').some(({ cause }) => cause === 'retry')) {
+      const postponed = writer.variable(gang.maskType, gang.orAllOn(gang.mask));
+      const patience = writer.variable('i64', constant('i64', FIRST_RETRY));
+      const label = writer.label('attempt');
+      writer.jump(label);
+      writer.place(label);
+      gang.mask = writer.load(postponed);
+      writer.store(zero(gang.maskType), postponed);
+      this.attempt = { label, lanes: gang.mask, postponed, patience };
+    }
+    [this.rounds, this.logUsed] = [0, 0].map((start) => writer.variable('i64', constant('i64', start)));
+    this.nextPoll = writer.variable('i64', constant('i64', POLL_ROUNDS));
+  }
+
+  /** Ends the gang. Each attempt finishes at least one lane, and allows many times the rounds of the one before. */
+  finish(): void {
+    const { gang, attempt } = this;
+    if (!attempt) return;
     const { writer } = gang;
-    this.first = writer.cast(
-      'trunc',
-      writer.binary('sub', position, gang.around.frame.integer(SLOT.windowStart)),
-      'i32',
-    );
-    this.control = writer.reinterpret(writer.offset(gang.around.frame.pointer, SLOT.control), 'i32*');
-    this.rounds = writer.variable('i64', constant('i64', 0));
-    this.logUsed = writer.variable('i64', constant('i64', 0));
-    writer.jumpIf(writer.compare('icmp sgt', this.first, this.word(CONTROL.lastNeeded)), true, gang.around.exit);
+    const patience = writer.intrinsic('umin', 'i64', [writer.load(attempt.patience), constant('i64', 2 ** 48)]);
+    writer.store(writer.binary('mul', patience, 16), attempt.patience);
+    writer.jumpIf(gang.any(writer.load(attempt.postponed)), true, attempt.label);
   }
 
   /** `lanes` has at least one lane on. Nothing means all of them. */
-  handOver(lanes: Operand | undefined, throws: boolean): void {
-    const { gang } = this;
+  handOver(lanes: Operand | undefined, cause: BailCause): void {
+    const { gang, attempt } = this;
     const { writer } = gang;
     const bits = this.laneBits(lanes);
     if (this.logs) {
       writer.define(UNDO);
       writer.call('@undo', 'void', [this.log(), writer.load(this.logUsed), constant('i64', gang.width), bits]);
     }
+    if (cause === 'retry') {
+      if (attempt) writer.store(writer.binary('or', writer.load(attempt.postponed), lanes!), attempt.postponed);
+      return;
+    }
     writer.define(MARK);
     const bitmap = gang.around.frame.address(SLOT.bailed, 'i32');
-    writer.call('@mark', 'void', [this.control, bitmap, this.first, bits, constant('i1', throws || this.inOrder)]);
+    const stops = constant('i1', cause === 'throw' || this.inOrder);
+    writer.call('@mark', 'void', [this.control, bitmap, this.first, bits, stops]);
+  }
+
+  pollDue({ detail }: Value): Operand {
+    const { writer } = this.gang;
+    const rounds = writer.binary('add', writer.load(this.rounds), detail.rounds!);
+    writer.store(rounds, this.rounds);
+    const due = writer.compare('icmp uge', rounds, writer.load(this.nextPoll));
+    return writer.intrinsic('expect', 'i1', [due, constant('i1', false)]);
   }
 
   overtaken(): Operand {
     const { gang } = this;
     const { writer } = gang;
-    const rounds = writer.binary('add', writer.load(this.rounds), 1);
-    writer.store(rounds, this.rounds);
+    const rounds = writer.load(this.rounds);
+    writer.store(writer.binary('add', rounds, POLL_ROUNDS), this.nextPoll);
     const impatient = writer.compare('icmp ugt', rounds, PATIENT_ROUNDS);
     const limit = writer.select(impatient, this.word(CONTROL.lowestBailed), this.word(CONTROL.lastNeeded));
     if (gang.width === 1) return writer.compare('icmp sgt', this.first, limit);
     return writer.compare('icmp sgt', gang.ramp(this.first, 1), writer.splat(limit, gang.width));
+  }
+
+  /** The lanes above the lowest one that is not in this loop. */
+  holdsUp(): Operand {
+    const { gang, attempt } = this;
+    const { writer } = gang;
+    if (!attempt) return constant('i1', false);
+    const elsewhere = writer.binary('xor', gang.bits(attempt.lanes), gang.bits(gang.mask!));
+    const above = writer.binary('or', elsewhere, writer.binary('sub', writer.like(elsewhere, 0), elsewhere));
+    const impatient = writer.compare('icmp ugt', writer.load(this.rounds), writer.load(attempt.patience));
+    return writer.reinterpret(writer.select(impatient, above, 0), gang.maskType);
   }
 
   /** An eighth of the log is kept for the stores of one pass through the code. */

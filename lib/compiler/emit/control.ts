@@ -78,7 +78,8 @@ export class BodyEmitter {
 
   private value(value: Value): Operand {
     if (value.op === 'load') return new ArrayAccess(this.gang, arrayOf(value)).load(value);
-    if (value.op === 'overtaken' || value.op === 'undoFull') return this.bails![value.op]();
+    if (value.op === 'pollDue') return this.bails!.pollDue(value);
+    if (value.op === 'overtaken' || value.op === 'holdsUp' || value.op === 'undoFull') return this.bails![value.op]();
     return emitArithmetic(this.gang, value);
   }
 
@@ -143,7 +144,7 @@ export class BodyEmitter {
   }
 
   private bail(bail: Bail): void {
-    this.leave(this.kernel.root, bail, (lanes) => this.bails!.handOver(lanes, bail.cause === 'throw'));
+    this.leave(this.kernel.root, bail, (lanes) => this.bails!.handOver(lanes, bail.cause));
   }
 
   /** Lanes that have left go on computing, unseen: their results were kept when they left. */

@@ -167,10 +167,10 @@ class Driver {
       gang.isWhole = false;
       gang.mask = writer.compare('icmp slt', gang.ramp(constant('i32', 0), 1), writer.splat(left, body.width));
     }
-    const logs = collect(kernel.root.body, 'store').some(({ undoable }) => undoable);
     const position = writer.binary('add', index, this.toPosition);
-    const bails = canBail(this.program) ? new Bails(gang, position, this.program.inOrder, logs) : undefined;
+    const bails = canBail(this.program) ? new Bails(gang, kernel, position, this.program.inOrder) : undefined;
     new BodyEmitter(gang, kernel, bails, streaming).emit();
+    bails?.finish();
   }
 
   private read(quantity: Quantity): Operand {

@@ -88,7 +88,11 @@ type MachineOp =
   /** The undo log may have no room for another round of a loop. */
   | 'undoFull'
   /** A lower item throws, or has bailed while this one runs on and on. */
-  | 'overtaken';
+  | 'overtaken'
+  /** Counts `detail.rounds` of work, and says whether enough has been done since the last poll. */
+  | 'pollDue'
+  /** This item has run very long, while a lower lane of its gang waits for it. */
+  | 'holdsUp';
 
 export type Op = LeafOp | SharedOp | SourceOp | MachineOp;
 
@@ -98,6 +102,7 @@ export interface Detail {
   readonly constant?: Constant;
   readonly slot?: number;
   readonly dimension?: number;
+  readonly rounds?: number;
   /** The width of a BigInt input, or of a truncation. */
   readonly bits?: number;
   readonly signed?: boolean;
@@ -138,7 +143,7 @@ export interface Loop {
   initial: Value[];
   next: Value[];
   body: Statement[];
-  /** At most how often it comes round in the call being compiled. Only for estimates. */
+  /** It comes round at most this often. */
   rounds: number;
 }
 
@@ -153,8 +158,9 @@ export interface Break {
  * - `throw`: V8 will throw here, having read only `reads`.
  * - `opaque`: V8 may do anything from here on, so the items must run in order.
  * - `guess`: V8 goes on as the IR would have, had its machine types been wide enough.
+ * - `retry`: not for V8. The item starts again once the rest of its gang has ended.
  */
-export type BailCause = 'throw' | 'opaque' | 'guess';
+export type BailCause = 'throw' | 'opaque' | 'guess' | 'retry';
 
 /** Hands the whole item to V8. */
 export interface Bail {

@@ -52,7 +52,7 @@ export function lower(world: World): Kernel {
     }
     if (callee.kind !== 'builtin') return throwAt(cx, node);
     const builtin = BUILTINS.get(callee.name);
-    if (!builtin) throw unsupported(cx, node, 'makes an object');
+    if (!builtin) throw unsupported(cx, node, 'calls a bound or built-in function that cannot be compiled', 'work out its result before the loop');
     return builtin(cx, call);
   }
 

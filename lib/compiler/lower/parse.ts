@@ -38,6 +38,15 @@ function assertBlockFunctionsStayInside(all: readonly Scope[]): void {
   }
 }
 
+/** A default value can tell a parameter from a `var` of the same name, which the scope analysis takes for one. */
+function assertParametersAreNotRedeclared(all: readonly Scope[]): void {
+  for (const { block, variables } of all) {
+    if (!('params' in block) || block.params.every(({ type }) => type === 'Identifier')) continue;
+    const twice = variables.find(({ defs }) => defs.length > 1 && defs.some(({ type }) => type === 'Parameter'));
+    if (twice) throw new Unsupported(`the parameter \`${twice.name}\` is declared again`, 'rename one of the two');
+  }
+}
+
 /** Parses what `Function.prototype.toString` gives. */
 export function parseFunction(text: string): ParsedFunction {
   if (text.length > LONGEST_SOURCE) throw tooLarge(`uses a function of over ${LONGEST_SOURCE} characters`);
@@ -53,6 +62,7 @@ export function parseFunction(text: string): ParsedFunction {
     if (node.type === 'FunctionExpression') node.id = null;
     const scopes = analyze(program, { ecmaVersion: 2026, ignoreEval: true, optimistic: true });
     assertBlockFunctionsStayInside(scopes.scopes);
+    assertParametersAreNotRedeclared(scopes.scopes);
     const locals = new Map<ES.Node, Variable>();
     for (const scope of scopes.scopes) {
       for (const variable of scope.variables) for (const name of variable.identifiers) locals.set(name, variable);

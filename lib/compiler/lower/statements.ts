@@ -29,28 +29,31 @@ function declare(cx: Context, node: ES.VariableDeclaration): void {
   }
 }
 
-/** Each round of a `for (let …)` has its own copy of the variables, which only a closure can tell. */
-function freshCopy(outer: Context, node: ES.ForStatement, from: Context): Context {
-  const cx = enterScope(outer, node);
-  for (const [variable, cell] of cx.cells) cx.flow.write(cell, cx.flow.read(from.cells.get(variable)!));
-  return cx;
+function copyVariables(from: Context, to: Context): Context {
+  for (const [variable, cell] of to.cells) {
+    const original = from.cells.get(variable)!;
+    if (original !== cell) to.flow.write(cell, to.flow.read(original));
+  }
+  return to;
 }
 
 function lowerLoop(outer: Context, node: LoopStatement, labels: Labels): void {
-  let cx = outer;
+  // Each round of a `for (let …)` has its own copy of the variables, which only a closure can tell.
+  const freshCopy = (from: Context): Context => copyVariables(from, enterScope(from, node));
+  const first = enterScope(outer, node);
   if (node.type === 'ForStatement' && node.init) {
-    const first = enterScope(outer, node);
     if (node.init.type === 'VariableDeclaration') declare(first, node.init);
     else evaluate(first, node.init);
-    cx = freshCopy(outer, node, first);
   }
-  withTarget(cx, 'break', [null], (inner, exit) =>
-    cx.flow.loop(node, () => {
-      const test = (): void => void (node.test && jumpIf(inner, node.test, false, exit));
+  withTarget(freshCopy(first), 'break', [null], (between, exit) =>
+    outer.flow.loop(node, () => {
+      const cx = freshCopy(between);
+      const test = (): void => void (node.test && jumpIf(cx, node.test, false, exit));
       if (node.type !== 'DoWhileStatement') test();
-      withTarget(inner, 'continue', [null, ...labels], (round) => lowerStatement(round, node.body));
+      withTarget(cx, 'continue', [null, ...labels], (round) => lowerStatement(round, node.body));
       if (node.type === 'DoWhileStatement') test();
-      if (node.type === 'ForStatement' && node.update) evaluate(inner, node.update);
+      copyVariables(cx, between);
+      if (node.type === 'ForStatement' && node.update) evaluate(between, node.update);
     }),
   );
 }

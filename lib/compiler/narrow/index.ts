@@ -27,6 +27,9 @@ import { indexType, lowBits, narrowNumberOp } from './numbers';
 import { exactly, type Site } from './site';
 import { rangeOfType, Types } from './types';
 
+/** A loop's count is rounded up to one of these, which keeps its guard loose. */
+const ROUND_COUNTS = [2 ** 6, 2 ** 10, 2 ** 20];
+
 class Narrower extends Rewriter {
   private readonly types: Types;
   private readonly anywhere: Knowledge;
@@ -118,7 +121,9 @@ class Narrower extends Rewriter {
   }
 
   protected override roundsOf(loop: Loop): number {
-    return this.facts.at(loop) ? valueOf((this.facts.factOf(loop) as Range).hi) : 0;
+    const most = this.facts.at(loop) ? (this.facts.factOf(loop) as Range).hi : 0;
+    if (typeof most === 'number') return most;
+    return ROUND_COUNTS.find((count) => this.facts.bounds.prove(most, 'le', count)) ?? Infinity;
   }
 
   /** Where its guard holds, an index is below the length. */

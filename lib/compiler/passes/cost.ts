@@ -16,6 +16,7 @@ import { LONGEST_DENSE_STRIDE, type Lanes } from './lanes';
 
 const SCALAR_OP = 0.3;
 const VECTOR_OP = 0.35;
+const ACCESS = 0.5;
 const DIVISION = 4;
 const CALL = 30;
 const GATHERED_LANE = 1.6;
@@ -39,14 +40,14 @@ function accessCost(access: Access, { width, lanes, target }: Gang, masked: bool
   const { bytes } = arrayOf(access).element;
   const shape = lanes.shapeOf(indexOf(access));
   const writes = access.kind === 'store';
-  if (width === 1 || (shape === 0 && !writes)) return 0.5;
+  if (width === 1 || (shape === 0 && !writes)) return ACCESS;
   const partial = writes
     ? masked || !isTrue(access.guard)
     : access.detail.window === undefined && (masked || !isTrue(access.args[1]));
   const needsMask = partial || (writes && shape !== 'varying' && shape > access.values.length);
   if (shape !== 'varying' && shape !== 0 && shape >= -1 && shape <= LONGEST_DENSE_STRIDE) {
     if (needsMask && bytes < target.maskedBytes) return width * (partial ? MASKED_LANE : SCATTERED_LANE);
-    return Math.ceil((Math.abs(shape) * width * bytes * 8) / target.vectorBits);
+    return Math.ceil((Math.abs(shape) * width * bytes * 8) / target.vectorBits) * (needsMask ? 2 : 1) * ACCESS;
   }
   if (writes) return width * (partial && bytes < 4 ? MASKED_LANE : SCATTERED_LANE);
   return width * (partial && !target.gathers ? MASKED_LANE : GATHERED_LANE);

@@ -32,7 +32,7 @@ export interface Lanes {
 export const ONE_LANE: Lanes = { shapeOf: () => 0, diverges: () => false, leaks: () => false };
 
 function shapeOfOp({ op, type, args, detail }: Value, shapes: readonly Shape[]): Shape {
-  if (op === 'overtaken') return 'varying';
+  if (op === 'overtaken' || op === 'holdsUp') return 'varying';
   if (shapes.every((shape) => shape === 0)) return 0;
   if (shapes.includes('varying')) return 'varying';
   const [a, b, c] = shapes as number[];

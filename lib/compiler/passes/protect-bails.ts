@@ -3,6 +3,7 @@
  *
  * - A store that the item could see again is logged, so that the bail can undo it. Any other is simply repeated.
  * - A loop that may be endless lets go of an item above a bailed one, which the plain loop might never have reached.
+ *   It also makes way for a lower lane of its gang, which may be about to throw.
  */
 import { collect, type Kernel, type Loop, type Statement, type Store } from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
@@ -12,6 +13,15 @@ import type { Aliases } from './aliases';
 const LONG_LOOP = 2 ** 20;
 /** So many entries fit in the part of the log that `undoFull` keeps free. */
 export const MOST_UNDOABLE_STORES = 1000;
+
+/** At most how many rounds a loop runs, with those of the loops inside it. */
+function workOf(loop: Loop): number {
+  return loop.rounds === 0 ? 0 : loop.rounds * workPerRound(loop);
+}
+
+function workPerRound(loop: Loop): number {
+  return Math.max(1, ...collect(loop.body, 'loop').map(workOf));
+}
 
 class Protector extends Rewriter {
   constructor(
@@ -27,7 +37,15 @@ class Protector extends Rewriter {
 
   protected override loopBody(loop: Loop): void {
     const { builder } = this;
-    if (this.polls(loop)) builder.bail('guess', builder.value('overtaken', 'bool', []));
+    if (this.polls(loop)) {
+      builder.block((polled) => {
+        const rounds = Math.min(workPerRound(loop), LONG_LOOP);
+        builder.break(polled, builder.not(builder.value('pollDue', 'bool', [], { rounds })));
+        builder.bail('guess', builder.value('overtaken', 'bool', []));
+        builder.bail('retry', builder.value('holdsUp', 'bool', []));
+        return [];
+      });
+    }
     if (collect(loop.body, 'store').some((store) => this.undoable.has(store))) {
       builder.bail('guess', builder.value('undoFull', 'bool', []));
     }
@@ -38,7 +56,7 @@ class Protector extends Rewriter {
 export function protectBails(kernel: Kernel, aliases: Aliases, parallel: boolean): Kernel {
   const bails = collect(kernel.root.body, 'bail');
   if (bails.length === 0) return kernel;
-  const polls = (loop: Loop): boolean => parallel && loop.rounds > LONG_LOOP;
+  const polls = (loop: Loop): boolean => parallel && workOf(loop) > LONG_LOOP;
   const readsAnything = bails.some(({ cause }) => cause === 'opaque');
   const isSeenAgain = (store: Store): boolean => readsAnything || aliases.isRead(store.array);
 

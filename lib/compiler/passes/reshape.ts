@@ -9,8 +9,9 @@ import type { Bound } from '../ranges/bounds';
 import { INT32_MAX, isPoint, type Range } from '../ranges/range';
 import type { Nest } from '../space';
 
-/** Shorter rows would spend most of their time in a part-filled gang. */
-const SHORTEST_ROW = 64;
+/** Short rows spend much of their time in a part-filled gang, which pays only if the body really works in rows. */
+const SHORTEST_ROW = 16;
+const SHORTEST_PERIOD = 64;
 
 /** A row's length: an invariant value, or a literal. */
 type Width = Value | number;
@@ -64,7 +65,8 @@ export function reshapeIntoRows(nest: Nest, setting: Setting): Nest {
   const { kernel, space } = nest;
   const { bounds } = setting;
   if (space.length !== 1 || space[0].start !== 0) return nest;
-  const width = collect(kernel.root.body, 'value')
+  const values = collect(kernel.root.body, 'value');
+  const width = values
     .map((value) => columnWidth(value) ?? rowWidth(value))
     .find((found) => found !== undefined);
   if (width === undefined) return nest;
@@ -78,7 +80,7 @@ export function reshapeIntoRows(nest: Nest, setting: Setting): Nest {
   }
   const { count } = space[0];
   const fits =
-    bounds.prove(SHORTEST_ROW, 'le', length) &&
+    bounds.prove(values.some((value) => rowWidth(value) === width) ? SHORTEST_ROW : SHORTEST_PERIOD, 'le', length) &&
     bounds.prove(bounds.apply('isInteger', length), 'eq', 1) &&
     bounds.prove(bounds.apply('rem', count, length), 'eq', 0) &&
     bounds.prove(count, 'le', INT32_MAX);

@@ -3,7 +3,7 @@ import type { Bail, Break, Kernel, Value } from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
 import { inferRanges, type Facts, type Setting } from '../ranges';
 import { truthOf, type Range } from '../ranges/range';
-import { hasQuotient } from '../ranges/transfer';
+import { plainerOp } from '../ranges/transfer';
 
 /** A loop's counter shows only once the test that its start is not `undefined` has gone, which takes a second round. */
 const MOST_ROUNDS = 4;
@@ -31,11 +31,10 @@ class Settler extends Rewriter {
   protected override value(value: Value): Value {
     const known = this.facts.at(value);
     const original = this.facts.originalOf(value);
-    const subtracts = known && value.op === 'rem' && value.type === 'number' && hasQuotient(known, value.args, 1);
-    if (original === value && !subtracts) return super.value(value);
+    const op = known ? plainerOp(known, value) : value.op;
+    if (original === value && op === value.op) return super.value(value);
     this.changed = true;
-    if (original !== value) return this.copyOf(original);
-    return this.builder.binary('sub', this.copyOf(value.args[0]), this.copyOf(value.args[1]));
+    return original === value ? super.value({ ...value, op }) : this.copyOf(original);
   }
 
   /** A condition can be known where it is used, though not where it is made. */

@@ -149,7 +149,10 @@ export class Knowledge {
     };
     const most = x.integer ? inwards(y.hi, y.integer, 'floor', -1) : y.hi;
     const least = y.integer ? inwards(x.lo, x.integer, 'ceil', 1) : x.lo;
-    const known = this.confine(a, -Infinity, most).confine(b, least, Infinity);
+    let known = this.confine(a, -Infinity, most).confine(b, least, Infinity);
+    // Below the lesser of two values is below each, and those may have affine forms where it has none.
+    if (b.op === 'min') for (const limit of b.args) known = known.ordered(a, limit, strictly);
+    else if (a.op === 'max') for (const limit of a.args) known = known.ordered(limit, b, strictly);
 
     const difference = known.difference(b, a);
     if (difference) return known.atLeast(difference, strictly ? 1 : 0);

@@ -1,5 +1,5 @@
 /** What is known of one value, from what is known of its operands. */
-import type { Value } from '../ir/ir';
+import type { Op, Value } from '../ir/ir';
 import { atomForm } from './affine';
 import { bigRange, fromNumberRange, NO_BIGINT, rangeOfBigOp, rangeOfWidth, toNumberRange } from './bigints';
 import { valueOf, type Bound, type Bounds } from './bounds';
@@ -99,12 +99,34 @@ function truthOfOp(known: Knowledge, value: Value): boolean | undefined {
 }
 
 /** Whether `a % b` is `a - b × quotient`, for a quotient of 0 or 1, and never -0. */
-export function hasQuotient(known: Knowledge, [a, b]: readonly Value[], quotient: 0 | 1): boolean {
+function hasQuotient(known: Knowledge, [a, b]: readonly Value[], quotient: 0 | 1): boolean {
   const { bounds } = known;
   const [x, y] = [known.range(a), known.range(b)];
   if (!isPoint(y) || !y.integer || x.minusZero || !(valueOf(y.lo) > 0)) return false;
   const [least, most] = [bounds.mul(y.lo, quotient), bounds.sub(bounds.mul(y.lo, quotient + 1), 1)];
   return isIntegerWithin(bounds, known.tight(a), least, most) && bounds.prove(0, 'lt', y.lo);
+}
+
+/** Whether a is a multiple of a power of two that is above b, as in `(y << 8) | x`. */
+function leavesRoomFor(known: Knowledge, a: Value, b: Value): boolean {
+  const { bounds } = known;
+  const [form, low] = [known.range(a).affine, known.range(b)];
+  const unit = 2 ** (32 - Math.clz32(valueOf(low.hi)));
+  const factors = form ? [form.constant, ...form.terms.values()] : [];
+  return (
+    form !== undefined &&
+    factors.every((factor) => valueOf(factor) % unit === 0) &&
+    isIntegerWithin(bounds, low, 0, unit - 1) &&
+    factors.every((factor) => bounds.prove(bounds.apply('rem', factor, unit), 'eq', 0))
+  );
+}
+
+/** An addition or subtraction that gives the same here, and keeps an index affine. Else the value's own operation. */
+export function plainerOp(known: Knowledge, { op, type, args }: Value): Op {
+  if (type !== 'number') return op;
+  if (op === 'rem' && hasQuotient(known, args, 1)) return 'sub';
+  const [a, b] = args;
+  return op === 'or' && (leavesRoomFor(known, a, b) || leavesRoomFor(known, b, a)) ? 'add' : op;
 }
 
 /** The operand that a value always equals here, if there is one. */
@@ -158,5 +180,5 @@ export function factOfOp(known: Knowledge, value: Value): Fact {
   }
   if (op === 'mul' && args[0] === args[1]) return square(bounds, known.range(args[0]));
   const operands = args.map((arg) => known.withForm(arg));
-  return rangeOfOp(bounds, op === 'rem' && hasQuotient(known, args, 1) ? 'sub' : op, operands);
+  return rangeOfOp(bounds, plainerOp(known, value), operands);
 }
