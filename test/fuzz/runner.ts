@@ -1,7 +1,7 @@
 /** Runs scenarios in another process, so that a crash or a hang is one more failure to shrink and print. */
 import { spawn, type ChildProcess } from 'node:child_process';
 import { join } from 'node:path';
-import { BODY_MARK } from './generator';
+import { BODY_MARK } from './generator/source';
 import { judge, type Verdict } from './harness';
 
 /** In milliseconds. */

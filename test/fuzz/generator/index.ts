@@ -2,13 +2,14 @@
 import type { Choices } from '../choices';
 import { anyTypes, arrays, CAPTURES } from './data';
 import { channelOf } from './indices';
+import { largeScenario } from './large';
 import { number } from './numbers';
 import { anyForm } from './ranges';
-import { ARRAYS, braced, declare, Kernel, namesOf, type Features, type Layout, type Scope } from './scope';
+import { ARRAYS, declare, Kernel, namesOf, type Features, type Layout, type Scope } from './scope';
+import { BODY_MARK, braced, scenarioOf } from './source';
 import { functionDeclaration, sequence, store } from './statements';
 
-/** Starts every body. The library remembers bodies by their text, so a runner puts a serial number here. */
-export const BODY_MARK = '// kernel';
+const LARGE_SHARE = 0.003;
 
 function anyFeatures(draw: Choices): Features {
   return {
@@ -65,8 +66,7 @@ function anyBody(draw: Choices, kernel: Kernel): { outside: string[]; inside: st
 
 const wordsIn = (lines: readonly string[]): Set<string> => new Set(lines.join('\n').match(/(?<![.\w])\w+/g));
 
-/** The source of a function `scenario`, which takes a `Tools` of the harness. */
-export function anyScenario(draw: Choices, simdLevels: readonly string[]): string {
+function smallScenario(draw: Choices, simd: string): string {
   const features = draw.part('features', () => anyFeatures(draw));
   const [out, aux, big] = [0, 1, 2].map(() => draw.part('layout', () => anyLayout(draw)));
   const kernel = new Kernel(features, { out, aux, big });
@@ -106,13 +106,17 @@ export function anyScenario(draw: Choices, simdLevels: readonly string[]): strin
     ];
   });
 
-  return braced('function scenario({ parallelFor, configure, array, view, check })', [
-    `configure({ simd: '${draw.pick(simdLevels)}' });`,
+  return scenarioOf(simd, [
     `let ${names.join(', ')};`,
     ...outside,
     ...(draw.chance(0.15)
       ? braced(`function body(${params})`, [BODY_MARK, ...body])
       : braced(`const body = (${params}) =>`, [BODY_MARK, ...body], ';')),
     ...calls.flat(),
-  ]).join('\n');
+  ]);
+}
+
+export function anyScenario(draw: Choices, simdLevels: readonly string[]): string {
+  const simd = draw.pick(simdLevels);
+  return draw.chance(LARGE_SHARE) ? largeScenario(draw, simd) : smallScenario(draw, simd);
 }

@@ -1,6 +1,7 @@
 /** Inner loops. Nothing but the loop's own head changes its counter, so each ends within a few rounds. */
 import { condition, number } from './numbers';
-import { braced, declare, type Scope } from './scope';
+import { declare, type Scope } from './scope';
+import { braced } from './source';
 import { assignment, block } from './statements';
 
 /** A trip count, and an expression for what it usually stays within. */

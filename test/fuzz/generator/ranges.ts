@@ -1,6 +1,6 @@
 /** The ways to cover `h` rows of `w` items. Each defines `i`, `x` and `y` for the body. */
 import type { Choices } from '../choices';
-import { braced } from './scope';
+import { braced } from './source';
 
 export interface Form {
   readonly params: string;

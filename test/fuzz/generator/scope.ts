@@ -77,11 +77,3 @@ export const deeper = (scope: Scope): Scope => ({ ...scope, depth: scope.depth -
 
 export const namesOf = (scope: Scope, test: (variable: Variable) => boolean | undefined): string[] =>
   scope.variables.filter(test).map(({ name }) => name);
-
-export const indent = (lines: readonly string[]): string[] => lines.map((line) => line && `  ${line}`);
-
-export const braced = (head: string, lines: readonly string[], tail = ''): string[] => [
-  `${head} {`.trimStart(),
-  ...indent(lines),
-  `}${tail}`,
-];

@@ -3,7 +3,8 @@ import { bigint, truncated } from './bigints';
 import { channelOf, outputElement } from './indices';
 import { loop } from './loops';
 import { condition, number } from './numbers';
-import { braced, declare, indent, namesOf, OUTPUTS, type Scope, type Variable } from './scope';
+import { declare, namesOf, OUTPUTS, type Scope, type Variable } from './scope';
+import { braced, indent } from './source';
 
 const ASSIGNMENTS = [
   '=',
