@@ -1,25 +1,56 @@
 // Turns the debugger on for as short a time as possible, since `await` is nine times slower while it is on.
 
-import type { Session } from 'node:inspector';
+import type { Debugger, InspectorNotification, Session } from 'node:inspector';
+import { setTimeout } from 'node:timers';
 import { Script } from 'node:vm';
 import { openSession, post } from './inspector.js';
 
+type ScriptListener = (message: InspectorNotification<Debugger.ScriptParsedEventDataType>) => void;
+
+/** Long enough to span the calls of a busy program, each of which would otherwise pay for enabling. */
+const IDLE_MS = 100;
+
 /** Keeps the debugger on under block coverage: V8 drops its block counters when the last session turns it off. */
 let keeper: Session | undefined;
+let idleTimer: NodeJS.Timeout | undefined;
 
 /** Enabling reports every loaded script to the session. It takes about 10 ms the first time, and 1 ms or more later. */
-export function withDebugger<Result>(session: Session, action: () => Result): Result {
+export function withDebugger<Result>(action: (session: Session) => Result, onScript: ScriptListener): Result {
+  // A session of its own, because one that is already enabled would be told nothing.
+  const session = openSession();
+  try {
+    session.on('Debugger.scriptParsed', onScript);
+    return action(enable(session));
+  } finally {
+    protectCoverage();
+    session.disconnect();
+  }
+}
+
+/** Enables the debugger for `session`, which is always the same one, until it has gone unused for a while. */
+export function leaseDebugger(session: Session): void {
+  if (idleTimer) {
+    idleTimer.refresh();
+    return;
+  }
+  idleTimer = setTimeout(() => {
+    idleTimer = undefined;
+    try {
+      protectCoverage();
+      post(session, 'Debugger.disable');
+    } catch {
+      // It stays on, which only costs time.
+    }
+  }, IDLE_MS).unref();
+  enable(session);
+}
+
+function protectCoverage(): void {
   if (isBlockCoverageOn()) {
     keeper ??= enable(openSession());
   } else {
     keeper?.disconnect();
     keeper = undefined;
-  }
-  try {
-    enable(session);
-    return action();
-  } finally {
-    post(session, 'Debugger.disable');
   }
 }
 

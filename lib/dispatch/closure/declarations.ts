@@ -14,6 +14,8 @@ export interface Declaration {
   readonly user: Scope;
 }
 
+export type PrivateKind = 'field' | 'method' | 'accessor';
+
 /** Analysis takes roughly half a second at this length, which few loops would win back. */
 const MAX_ANALYSED_LENGTH = 2_000_000;
 
@@ -26,20 +28,29 @@ export function spanOf(node: object): Span {
 
 /** For the function at `span`: 'outside' if the script does not declare `name` for it, 'unknown' if we cannot tell. */
 export function findDeclaration(script: Script, span: Span, name: string): Declaration | 'outside' | 'unknown' {
-  // Parents come first, which picks the outer function of `a => b => c`. The node of a method starts after its key.
-  const user = analyse(script)?.scopes.find(
-    ({ type, block }) =>
-      type === 'function' &&
-      block.type !== 'Program' &&
-      spanOf(block).end === span.end &&
-      spanOf(block).start >= span.start,
-  );
+  const user = findScope(script, span);
   if (!user) return 'unknown';
   for (let scope = user.upper; scope; scope = scope.upper) {
     const variable = scope.set.get(name);
     if (variable && isVisibleAt(variable, span.start)) return { variable, user };
   }
   return 'outside';
+}
+
+/** What the private `name`, with its `#`, is for the function at `span`. Undefined if we cannot tell. */
+export function findPrivateKind(script: Script, span: Span, name: string): PrivateKind | undefined {
+  for (let scope = findScope(script, span)?.upper; scope; scope = scope.upper) {
+    const block: Node = scope.block;
+    if (block.type !== 'ClassDeclaration' && block.type !== 'ClassExpression') continue;
+    // The `extends` clause does not see the private names of its own class.
+    if (span.start < spanOf(block.body).start) continue;
+    for (const member of block.body.body) {
+      if (!('key' in member) || member.key.type !== 'PrivateIdentifier' || `#${member.key.name}` !== name) continue;
+      if (member.type === 'PropertyDefinition') return 'field';
+      return member.kind === 'method' ? 'method' : 'accessor';
+    }
+  }
+  return undefined;
 }
 
 /** Whether the function whose keyword is at `start` surely ends by `limit`. It parses little but that function. */
@@ -49,6 +60,17 @@ export function functionEndsBy(script: Script, start: number, limit: number): bo
   } catch {
     return false;
   }
+}
+
+function findScope(script: Script, span: Span): Scope | undefined {
+  // Parents come first, which picks the outer function of `a => b => c`. The node of a method starts after its key.
+  return analyse(script)?.scopes.find(
+    ({ type, block }) =>
+      type === 'function' &&
+      block.type !== 'Program' &&
+      spanOf(block).end === span.end &&
+      spanOf(block).start >= span.start,
+  );
 }
 
 /** eslint-scope merges a function's parameters with its body, but default values cannot see into the body. */

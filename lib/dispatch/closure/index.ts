@@ -3,20 +3,22 @@
 // The inspector gives a snapshot of the function's scopes (snapshot.ts). The two things that a snapshot misreports,
 // the names of function expressions and dead zones on Node 20, are settled from the script's text (site.ts).
 // In doubt a variable is Unreadable: the loop then runs in V8, which is always right.
+//
+// Writing a variable, or reaching `this` and private names, takes one real call of the function (obtain.ts).
 
 import { fileURLToPath } from 'node:url';
 import { types } from 'node:util';
-import { readGlobal, readMainGlobals } from './globals.js';
-import { connect, mainGlobal, type Connection } from './inspector.js';
+import { readMainGlobals } from './globals.js';
+import { connect, mainGlobal } from './inspector.js';
+import { inspect, read, resolve, type AnyFunction } from './lookup.js';
 import { isSafeToInspect } from './properties.js';
 import { getScript } from './scripts.js';
-import { getSite, type Site } from './site.js';
-import { snapshotsShowDeadZones, takeSnapshot, type Scope } from './snapshot.js';
+import { takeSnapshot } from './snapshot.js';
 import { Unreadable } from './unreadable.js';
 
-export { Unreadable };
-
-export type AnyFunction = (...args: never[]) => unknown;
+export { bindingOf, privateNameOf, sees, type Binding, type PrivateName } from './bindings.js';
+export { obtain, type Wish } from './obtain.js';
+export { Unreadable, type AnyFunction };
 
 /** Functions for which all of these names lead to the top level of the main realm, and always will. */
 const usesOnlyGlobals = new WeakMap<AnyFunction, readonly string[]>();
@@ -44,7 +46,7 @@ export function locate(fn: AnyFunction): { file: string; line: number; column: n
     const connection = connect();
     if (!connection || types.isProxy(fn) || !isSafeToInspect(fn)) return undefined;
     const location = takeSnapshot(connection, fn)?.location;
-    const name = location && getScript(connection, location.scriptId).name;
+    const name = location && getScript(location.scriptId).name;
     if (!name) return undefined;
     const file = name.startsWith('file:') ? fileURLToPath(name) : name;
     return { file, line: location.lineNumber + 1, column: location.columnNumber + 1 };
@@ -54,46 +56,18 @@ export function locate(fn: AnyFunction): { file: string; line: number; column: n
 }
 
 function readFromScopes(fn: AnyFunction, names: readonly string[]): unknown[] {
-  const connection = connect();
-  if (!connection) return unreadable(names, 'no-inspector');
-  if (types.isProxy(fn) || !isSafeToInspect(fn)) return unreadable(names, 'accessor');
-  const snapshot = takeSnapshot(connection, fn);
-  if (!snapshot) return unreadable(names, 'undeclared');
-  const site = getSite(connection, fn, snapshot.location);
+  const view = inspect(fn);
+  if (Unreadable.is(view)) return unreadable(names, view.reason);
+  const { connection, scopes, site } = view;
 
   let onlyGlobals = site.hasFixedScopes;
   const values = names.map((name) => {
-    const scope = resolve(name, snapshot.scopes, site);
+    const scope = resolve(name, scopes, site);
     onlyGlobals &&= !Unreadable.is(scope) && scope.object === mainGlobal;
     return Unreadable.is(scope) ? scope : read(name, scope, site, connection);
   });
   if (onlyGlobals) usesOnlyGlobals.set(fn, names);
   return values;
-}
-
-/** The scope in which the lookup of `name` ends. */
-function resolve(name: string, scopes: readonly Scope[], site: Site): Scope | Unreadable {
-  if (site.mayBeFunctionName(name)) return new Unreadable('function-name');
-  for (let depth = 0; depth < scopes.length; depth++) {
-    const scope = scopes[depth];
-    if (scope.description === 'With Block') return new Unreadable('dynamic-scope');
-    if (scope.description === 'Global' || Object.hasOwn(scope.object, name)) return scope;
-    // The function that called `eval` is in another script, but it always has a scope, which bears its name.
-    if (site.mayBeEvalCode && scope.description === `Closure (${name})`) return new Unreadable('function-name');
-  }
-  return new Unreadable('undeclared');
-}
-
-function read(name: string, scope: Scope, site: Site, connection: Connection): unknown {
-  if (scope.description === 'Global') return readGlobal(scope.object, name);
-  let value: unknown;
-  try {
-    value = scope.object[name];
-  } catch {
-    return new Unreadable('uninitialised');
-  }
-  const isSure = value !== undefined || snapshotsShowDeadZones(connection) || site.isInitialised(name, scope);
-  return isSure ? value : new Unreadable('uninitialised');
 }
 
 function unreadable(names: readonly string[], reason: Unreadable['reason']): Unreadable[] {

@@ -52,6 +52,27 @@ export function post<Result = void>(session: Session, method: string, params: ob
   return reply as Result;
 }
 
+/** Names `object` for the protocol. The id, and all that are derived from it, last only as long as `action`. */
+export function withObjectId<Result>(
+  { session, mailbox, mailboxId }: Connection,
+  object: object,
+  action: (objectId: string) => Result,
+): Result {
+  const objectGroup = 'abreast';
+  try {
+    mailbox.value = object;
+    const { result } = post<{ result: { objectId: string } }>(session, 'Runtime.callFunctionOn', {
+      objectId: mailboxId,
+      functionDeclaration: 'function(){return this.value}',
+      objectGroup,
+    });
+    return action(result.objectId);
+  } finally {
+    mailbox.value = undefined;
+    post(session, 'Runtime.releaseObjectGroup', { objectGroup });
+  }
+}
+
 /** Node builds and reads messages as ordinary objects, so these inherited keys would run user code or garble them. */
 function messagesAreTamperedWith(): boolean {
   const inherited = mainObjectPrototype;

@@ -2,7 +2,7 @@
 
 import type { Debugger, InspectorNotification } from 'node:inspector';
 import { withDebugger } from './debugger.js';
-import { post, type Connection } from './inspector.js';
+import { post } from './inspector.js';
 import type { Location } from './snapshot.js';
 
 export interface Script {
@@ -31,39 +31,35 @@ const EVAL = /\beval\b|\\u\{?0*(?:65|76|61|6[cC])/;
 const MAX_CACHED_SCRIPTS = 16;
 const scripts = new Map<string, Script>();
 
-export function getScript(connection: Connection, scriptId: string): Script {
+export function getScript(scriptId: string): Script {
   let script = scripts.get(scriptId);
   if (!script) {
-    script = fetchScript(connection, scriptId);
+    script = fetchScript(scriptId);
     if (scripts.size === MAX_CACHED_SCRIPTS) scripts.clear();
     scripts.set(scriptId, script);
   }
   return script;
 }
 
-function fetchScript({ session }: Connection, scriptId: string): Script {
+function fetchScript(scriptId: string): Script {
   let parsed: Parsed | undefined;
   const onParsed = ({ params }: InspectorNotification<Parsed>) => {
     if (params.scriptId === scriptId) parsed = params;
   };
-  session.on('Debugger.scriptParsed', onParsed);
-  try {
-    const { scriptSource: text } = withDebugger(session, () =>
-      post<Debugger.GetScriptSourceReturnType>(session, 'Debugger.getScriptSource', { scriptId }),
-    );
-    if (!parsed) throw new Error(`Script ${scriptId} was not reported`);
-    return {
-      text,
-      name: parsed.url,
-      isModule: parsed.isModule === true,
-      mayBeEvalCode: !parsed.embedderName,
-      mayCallEval: EVAL.test(text),
-      startLine: parsed.startLine,
-      startColumn: parsed.startColumn,
-    };
-  } finally {
-    session.off('Debugger.scriptParsed', onParsed);
-  }
+  const { scriptSource: text } = withDebugger(
+    (session) => post<Debugger.GetScriptSourceReturnType>(session, 'Debugger.getScriptSource', { scriptId }),
+    onParsed,
+  );
+  if (!parsed) throw new Error(`Script ${scriptId} was not reported`);
+  return {
+    text,
+    name: parsed.url,
+    isModule: parsed.isModule === true,
+    mayBeEvalCode: !parsed.embedderName,
+    mayCallEval: EVAL.test(text),
+    startLine: parsed.startLine,
+    startColumn: parsed.startColumn,
+  };
 }
 
 /** Where the function with this source and location lies in the script, or undefined if the text there differs. */

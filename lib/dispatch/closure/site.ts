@@ -1,8 +1,8 @@
 // What a snapshot does not show has to be learnt from the script's text. It is the same for every closure made at one
 // place in the source, so it is worked out once for that place.
 
-import type { Connection } from './inspector.js';
 import type { Proof } from './dead-zone.js';
+import type { PrivateKind } from './declarations.js';
 import { findFunction, getScript, type Script, type Span } from './scripts.js';
 import type { Location, Scope } from './snapshot.js';
 
@@ -19,11 +19,11 @@ const OBSCURED_NAME = /\\|<!--|-->/;
 const MAX_CACHED_SITES = 4096;
 const sites = new Map<string, Site>();
 
-export function getSite(connection: Connection, fn: object, location: Location): Site {
+export function getSite(fn: object, location: Location): Site {
   const key = `${location.scriptId}:${location.lineNumber}:${location.columnNumber}`;
   let site = sites.get(key);
   if (!site) {
-    site = new Site(connection, location, Function.prototype.toString.call(fn));
+    site = new Site(location, Function.prototype.toString.call(fn));
     if (sites.size === MAX_CACHED_SITES) sites.clear();
     sites.set(key, site);
   }
@@ -37,9 +37,9 @@ export class Site {
   private readonly span: Span | undefined;
   private readonly functionNames = new Map<string, boolean>();
   private readonly proofs = new Map<string, Proof>();
+  private readonly privateKinds = new Map<string, PrivateKind | undefined>();
 
   constructor(
-    private readonly connection: Connection,
     private readonly location: Location,
     source: string,
   ) {
@@ -70,6 +70,14 @@ export class Site {
     return proof === true || proof.some((later) => scope.object[later] !== undefined);
   }
 
+  /** Undefined unless a class around this place is known to declare `name`. */
+  privateKind(name: string): PrivateKind | undefined {
+    if (this.span && !this.privateKinds.has(name)) {
+      this.privateKinds.set(name, declarations().findPrivateKind(this.script(), this.span, name));
+    }
+    return this.privateKinds.get(name);
+  }
+
   private findFunctionName(name: string): boolean {
     const { span } = this;
     const script = this.script();
@@ -88,6 +96,6 @@ export class Site {
 
   /** Not stored, so that sites do not keep every script's text alive. */
   private script(): Script {
-    return getScript(this.connection, this.location.scriptId);
+    return getScript(this.location.scriptId);
   }
 }

@@ -1,6 +1,6 @@
 // A function's `[[Scopes]]`, as live values. Nothing is retained once the caller drops the snapshot.
 
-import { post, type Connection } from './inspector.js';
+import { post, withObjectId, type Connection } from './inspector.js';
 
 export interface Scope {
   /** 'Block', 'Catch', 'Closure', 'Closure (name)', 'With Block', 'Module', 'Script' or 'Global'. */
@@ -17,8 +17,8 @@ export interface Location {
 }
 
 export interface Snapshot {
-  /** Innermost first. Scopes that have no variables to show are left out. */
-  readonly scopes: readonly Scope[];
+  /** Innermost first, with no prototype. Scopes that have no variables to show are left out. */
+  readonly scopes: ArrayLike<Scope>;
   /** Of the parameter list. */
   readonly location: Location;
 }
@@ -27,22 +27,15 @@ interface Properties {
   internalProperties: { name: string; value: { objectId: string; value: Location } }[];
 }
 
-const objectGroup = 'abreast';
-
 /**
  * Undefined for a function without source. It takes four round trips: each of the first three needs an id from the
  * one before, and without the last the inspector would keep `fn` and all that it captures alive.
  */
-export function takeSnapshot({ session, mailbox, mailboxId }: Connection, fn: object): Snapshot | undefined {
-  try {
-    mailbox.value = fn;
-    const { result } = post<{ result: { objectId: string } }>(session, 'Runtime.callFunctionOn', {
-      objectId: mailboxId,
-      functionDeclaration: 'function(){return this.value}',
-      objectGroup,
-    });
+export function takeSnapshot(connection: Connection, fn: object): Snapshot | undefined {
+  const { session, mailbox, mailboxId } = connection;
+  return withObjectId(connection, fn, (objectId) => {
     const { internalProperties } = post<Properties>(session, 'Runtime.getProperties', {
-      objectId: result.objectId,
+      objectId,
       ownProperties: true,
     });
     const scopesId = internalProperties.find(({ name }) => name === '[[Scopes]]')?.value.objectId;
@@ -55,10 +48,7 @@ export function takeSnapshot({ session, mailbox, mailboxId }: Connection, fn: ob
       arguments: Object.setPrototypeOf([{ objectId: scopesId }], null) as object,
     });
     return Array.isArray(mailbox.value) ? { scopes: mailbox.value as Scope[], location } : undefined;
-  } finally {
-    mailbox.value = undefined;
-    post(session, 'Runtime.releaseObjectGroup', { objectGroup });
-  }
+  });
 }
 
 let showsDeadZones: boolean | undefined;
