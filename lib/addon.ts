@@ -32,6 +32,9 @@ export interface Addon {
   /** As `compile`, but gives assembly text, and takes x86-64, AArch64 and NVPTX targets on any host. */
   assemble(ir: string, target: MachineTarget, passes: string): string;
 
+  /** Calls `pow`, or one of V8's `ieee754` routines by its symbol. Gives nothing if this process lacks it. */
+  callRoutine(name: string, x: number, y: number): number | undefined;
+
   /** The address of the view's first element, or 0 if its buffer is detached. */
   addressOf(view: ArrayBufferView): number;
 

@@ -179,7 +179,7 @@ it('compiles a body with args where the permission model denies the inspector', 
     `const { explain, info, parallelFor } = require('abreast');
      const out = new Float64Array(100);
      const plans = explain(() => {
-       parallelFor(100, (i, out, k) => { out[i] = Math.sqrt(i) * k; }, { args: [out, 2] });
+       parallelFor(100, (i, out, k, sqrt) => { out[i] = sqrt(i) * k; }, { args: [out, 2, Math.sqrt] });
        parallelFor(100, (i) => { out[i] += 1; });
      });
      console.log(JSON.stringify({ captures: info().captures, value: out[81], plans }));`,

@@ -17,7 +17,8 @@ function gangLoop(plan: Plan): string {
 
 const MASKS = /llvm\.masked/;
 const GATHERS = /llvm\.masked\.(gather|scatter)/;
-const CHECKS = /[if]cmp|br i1/;
+/** Tests of an outer index are the same for a whole row, and LLVM lifts them out. */
+const CHECKS = /[if]cmp \w+ </;
 const DOUBLES = /x double>/;
 const count = (text: string, pattern: RegExp) => text.split('\n').filter((line) => pattern.test(line)).length;
 

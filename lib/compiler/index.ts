@@ -86,11 +86,11 @@ export function compile(lowered: Kernel, request: Request): Compilation {
     return kernel;
   };
   const settingOf = ({ space }: Nest): Setting => ({ bounds, extents: extentsOf(bounds, space), specialises });
-  const study = (nest: Nest): Studied => {
+  const study = (nest: Nest, vouched: boolean): Studied => {
     const setting = settingOf(nest);
     const analysed = settle(nest.kernel, setting);
     after('ranges', analysed.kernel);
-    const footprints = independent ? [] : footprintsOf(analysed);
+    const footprints = vouched ? [] : footprintsOf(analysed);
     const conflict = findConflict(
       footprints.map((footprint) => mapFootprint(footprint, valueOf)),
       frame,
@@ -103,10 +103,10 @@ export function compile(lowered: Kernel, request: Request): Compilation {
   const rows = reshapeIntoRows(given, settingOf(given));
   if (rows !== given) notes.push('the flat index is run as rows');
   const { kernel, constants } = specialise(rows.kernel, bounds, (slot) => specialises && !request.changing.has(slot));
-  let studied = study({ kernel: after('specialise', kernel), space: rows.space });
+  let studied = study({ kernel: after('specialise', kernel), space: rows.space }, independent);
   let positionsPerItem: Bound = 1;
-  const collapsed = independent ? undefined : collapseRowLoop(studied.kernel, studied.facts, studied.space);
-  const alongRows = collapsed && study(collapsed);
+  const collapsed = collapseRowLoop(studied.kernel, studied.facts, studied.space);
+  const alongRows = collapsed && study(collapsed, false);
   if (alongRows && !alongRows.conflict) {
     studied = alongRows;
     positionsPerItem = studied.space.at(-1)!.count;
@@ -116,14 +116,17 @@ export function compile(lowered: Kernel, request: Request): Compilation {
   const aliases = new Aliases(studied.kernel, frame);
 
   // Choose machine types and lanes, for the whole range and for its interior.
-  const toMachine = (analysed: Analysed): Kernel =>
-    after('narrow', protectBails(flattenBranches(narrow(analysed, target)), aliases, !inOrder));
   const interior = findInterior(studied, studied.setting);
+  const narrowed = [studied, interior].map((analysed) => analysed && flattenBranches(narrow(analysed, target)));
+  const mayBail = narrowed.some((kernel) => kernel && collect(kernel.root.body, 'bail').length > 0);
+  const [general, inner] = narrowed.map(
+    (kernel) => kernel && after('narrow', mayBail ? protectBails(kernel, aliases, !inOrder) : kernel),
+  );
   const { space } = studied;
   const rowsHold = (items: number): boolean => space.length === 1 || bounds.decide(items, 'le', space.at(-1)!.count);
   const { main, edge, partitioned } = arrange({
-    general: toMachine(studied),
-    interior: interior && toMachine(interior),
+    general: general!,
+    interior: inner,
     aliases,
     target,
     rowsHold: inOrder ? undefined : rowsHold,

@@ -2,6 +2,7 @@
  * What the compiler may ask about the program around a loop. Answers are shapes, never live values, and whoever gives
  * an answer checks on each later call that it still holds.
  */
+import type { Recipe } from '../maths/library';
 import type { Element } from './elements';
 import type { Obstacle } from './obstacle';
 
@@ -43,4 +44,6 @@ export interface World {
   /** `names` lists all the free variables of the function, so that they can be fetched together. */
   variable(owner: Reference, name: string, names: readonly string[]): Shape;
   property(owner: Reference, key: string): Property;
+  /** How to get the running V8's bits for a function of `Math`, if there is a way. The answer never changes. */
+  recipe(name: string): Recipe | undefined;
 }

@@ -28,3 +28,8 @@ const names = new Map<unknown, string>(
 export function builtinName(fn: AnyFunction): string | undefined {
   return names.get(fn);
 }
+
+/** The real `Math[name]`, unless it had been replaced when the compiler was loaded. */
+export function originalMath(name: string): ((...operands: number[]) => number) | undefined {
+  return [...names].find((entry) => entry[1] === `Math.${name}`)?.[0] as (...operands: number[]) => number;
+}

@@ -3,6 +3,7 @@
  * same answers lowers to the same IR, and asking again is also what fills its frame. So nothing is ever stale.
  */
 import type { Property, Shape, World } from '../compiler/world';
+import { recipeFor } from './recipes';
 import type { Reading } from './shapes';
 
 export interface Question {
@@ -49,6 +50,7 @@ export function recordingWorld(reading: Reading, questions: Question[]): World {
     dimensions: reading.loop.counts.length,
     body: record('body', askBody),
     args: reading.loop.args.map((_, k) => record(`argument ${k}`, askArgument(k))),
+    recipe: recipeFor,
     variable: (owner, name, names) => record(`variable ${owner} ${name}`, askVariable(owner, name, names)),
     property: (owner, key) => record(`property ${owner} ${key}`, askProperty(owner, key)),
   };

@@ -92,7 +92,7 @@ export class Reading {
         return { kind: 'opaque', obstacle: UNREADABLE.uninitialised };
       }
       if (!found) continue;
-      if (Object.hasOwn(found, 'value')) return this.shapeOf(found.value, !found.writable && !found.configurable);
+      if (Object.hasOwn(found, 'value')) return this.shapeOf(found.value, holder === Math || holder === Number);
       return found.get ? { kind: 'accessor', getter: this.shapeOf(found.get) } : NOTHING;
     }
     return NOTHING;
@@ -130,7 +130,9 @@ export class Reading {
       const name = builtinName(object as AnyFunction);
       if (name) return { kind: 'builtin', reference, name };
       const source = sourceOf(object as AnyFunction);
-      return source.endsWith('{ [native code] }') ? { kind: 'builtin', reference, name: '' } : { kind: 'function', reference, source };
+      return source.endsWith('{ [native code] }')
+        ? { kind: 'builtin', reference, name: '' }
+        : { kind: 'function', reference, source };
     }
     const arrayClass = arrayClassOf(object);
     if (arrayClass === undefined) return { kind: 'object', reference };

@@ -1,4 +1,5 @@
 #include "addon/bindings.h"
+#include "jit/runtime_symbols.h"
 
 namespace abreast {
 namespace {
@@ -49,6 +50,13 @@ Napi::Value assembleBinding(const Napi::CallbackInfo& info) {
   return Napi::String::New(info.Env(), text);
 }
 
+// A routine of one operand ignores the second, which is passed in a register.
+Napi::Value callRoutineBinding(const Napi::CallbackInfo& info) {
+  const auto routine = reinterpret_cast<double (*)(double, double)>(mathRoutine(toString(info[0], "name")));
+  if (!routine) return info.Env().Undefined();
+  return Napi::Number::New(info.Env(), routine(info[1].ToNumber(), info[2].ToNumber()));
+}
+
 }  // namespace
 
 const Code& toCode(Napi::Value value) {
@@ -61,6 +69,7 @@ const Code& toCode(Napi::Value value) {
 void exportJit(Napi::Env env, Napi::Object exports) {
   exports.Set("host", Napi::Function::New<hostBinding>(env, "host"));
   exports.Set("compile", Napi::Function::New<compileBinding>(env, "compile"));
+  exports.Set("callRoutine", Napi::Function::New<callRoutineBinding>(env, "callRoutine"));
   exports.Set("assemble", Napi::Function::New<assembleBinding>(env, "assemble"));
 }
 

@@ -1,7 +1,10 @@
 #include "jit/runtime_symbols.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <string.h>
+
+#include <string>
 
 // From the compiler's support library, which has no header.
 extern "C" {
@@ -13,6 +16,10 @@ double __floattidf(__int128_t);
 double __floatuntidf(__uint128_t);
 __int128_t __fixdfti(double);
 __uint128_t __fixunsdfti(double);
+float __floattisf(__int128_t);
+float __floatuntisf(__uint128_t);
+__int128_t __fixsfti(float);
+__uint128_t __fixunssfti(float);
 }
 
 namespace abreast {
@@ -25,6 +32,12 @@ uintptr_t addressOf(Function* function) {
 }
 
 }  // namespace
+
+uintptr_t mathRoutine(std::string_view name) {
+  if (name != "pow" && name.rfind("_ZN2v84base7ieee754", 0) != 0) return 0;
+  // The process's own `pow` is the one that V8 calls, whichever version this addon was linked against.
+  return reinterpret_cast<uintptr_t>(dlsym(RTLD_DEFAULT, std::string(name).c_str()));
+}
 
 uintptr_t runtimeSymbol(std::string_view name) {
 #define ABREAST_ROUTINE(routine) \
@@ -52,7 +65,11 @@ uintptr_t runtimeSymbol(std::string_view name) {
   ABREAST_ROUTINE(__floatuntidf);
   ABREAST_ROUTINE(__fixdfti);
   ABREAST_ROUTINE(__fixunsdfti);
-  return 0;
+  ABREAST_ROUTINE(__floattisf);
+  ABREAST_ROUTINE(__floatuntisf);
+  ABREAST_ROUTINE(__fixsfti);
+  ABREAST_ROUTINE(__fixunssfti);
+  return mathRoutine(name);
 }
 
 }  // namespace abreast

@@ -2,7 +2,7 @@
 import { bitsOf, isFloat, isSigned, type Type, type Value } from '../ir/ir';
 import { emitDivision } from './division';
 import type { Gang } from './gang';
-import { constant, scalarType, typed, type Operand, type Writer } from './writer';
+import { constant, scalarType, typed, widthOf, type Operand, type Writer } from './writer';
 
 function convert(writer: Writer, x: Operand, from: Type, to: Type): Operand {
   const element = scalarType(to);
@@ -15,23 +15,19 @@ function convert(writer: Writer, x: Operand, from: Type, to: Type): Operand {
   return writer.assign(whole.type, `freeze ${typed(whole)}`);
 }
 
-/** One call to fmod for each lane, in a loop, as a call for each would crowd the hot code around it. */
-function remainderByLane(gang: Gang, a: Operand, b: Operand): Operand {
+/** Calls a C function of doubles for each lane that is on. A loop keeps the calls from crowding the code around. */
+function callRoutine(gang: Gang, routine: string, args: readonly Operand[]): Operand {
   const { writer } = gang;
-  const [result, lane] = [writer.variable(a.type, a), writer.variable('i32', constant('i32', 0))];
-  const more = (): Operand => writer.compare('icmp ult', writer.load(lane), gang.width);
-  const hints = writer.loopHints(['!"llvm.loop.unroll.disable"']);
-  const round = (): void => {
-    const at = writer.load(lane);
-    const pick = (vector: Operand): Operand => writer.assign('double', `extractelement ${typed(vector)}, ${typed(at)}`);
-    const rest = writer.binary('frem', pick(a), pick(b));
-    writer.store(
-      writer.assign(a.type, `insertelement ${typed(writer.load(result))}, ${typed(rest)}, ${typed(at)}`),
-      result,
-    );
-    writer.store(writer.binary('add', at, 1), lane);
-  };
-  writer.repeat('lane', more, round, hints);
+  writer.define(`declare double @${routine}(${args.map(() => 'double').join(', ')}) nounwind readnone`);
+  if (!widthOf(args[0].type)) {
+    gang.ensureActive();
+    return writer.call(`@${routine}`, 'double', args);
+  }
+  const result = writer.variable(args[0].type, args[0]);
+  gang.eachLane((lane) => {
+    const operands = args.map((arg) => writer.extract(arg, lane));
+    writer.store(writer.insert(writer.load(result), writer.call(`@${routine}`, 'double', operands), lane), result);
+  });
   return writer.load(result);
 }
 
@@ -39,9 +35,8 @@ function onFloats(gang: Gang, value: Value, args: Operand[]): Operand {
   const { writer } = gang;
   const { op } = value;
   const [a, b] = args;
-  if (op === 'rem' && gang.lanes.shapeOf(value) === 'varying') return remainderByLane(gang, a, b);
-  if (op === 'add' || op === 'sub' || op === 'mul' || op === 'div' || op === 'rem')
-    return writer.binary(`f${op}`, a, b);
+  if (op === 'rem' || op === 'call') return callRoutine(gang, value.detail.routine ?? 'fmod', args);
+  if (op === 'add' || op === 'sub' || op === 'mul' || op === 'div') return writer.binary(`f${op}`, a, b);
   if (op === 'lt' || op === 'le' || op === 'eq') return writer.compare(`fcmp o${op}`, a, b);
   if (op === 'neg') return writer.assign(a.type, `fneg ${typed(a)}`);
   return writer.intrinsic(op === 'abs' ? 'fabs' : op, a.type, args);

@@ -78,8 +78,7 @@ entry:
   %highAt = getelementptr i32, i32* %lowAt, i32 1
   atomicrmw or i32* %highAt, i32 %high monotonic
   ret void
-}
-declare i64 @llvm.cttz.i64(i64, i1)`;
+}`;
 
 export class Bails {
   /** Lane 0's item, counted from the start of the window. */
@@ -91,6 +90,8 @@ export class Bails {
   /** For a gang that can retry: the lanes of this attempt, those put off to the next, and the rounds that it may take. */
   private readonly attempt: { label: string; lanes: Operand; postponed: Operand; patience: Operand } | undefined;
   private readonly logs: boolean;
+  /** The lanes that have logged each store that need be logged only once. */
+  private readonly loggedOnce = new Map<Store, Operand>();
 
   /** Starts a gang whose lane 0 is at `position`. The kernel returns here if the gang's items are not needed. */
   constructor(
@@ -116,6 +117,9 @@ export class Bails {
       this.attempt = { label, lanes: gang.mask, postponed, patience };
     }
     [this.rounds, this.logUsed] = [0, 0].map((start) => writer.variable('i64', constant('i64', start)));
+    for (const store of collect(root.body, 'store')) {
+      if (store.undoable === 'once') this.loggedOnce.set(store, writer.variable('i64', constant('i64', 0)));
+    }
     this.nextPoll = writer.variable('i64', constant('i64', POLL_ROUNDS));
   }
 
@@ -134,6 +138,7 @@ export class Bails {
     const { gang, attempt } = this;
     const { writer } = gang;
     const bits = this.laneBits(lanes);
+    writer.define('declare i64 @llvm.cttz.i64(i64, i1)');
     if (this.logs) {
       writer.define(UNDO);
       writer.call('@undo', 'void', [this.log(), writer.load(this.logUsed), constant('i64', gang.width), bits]);
@@ -178,18 +183,31 @@ export class Bails {
     return writer.reinterpret(writer.select(impatient, above, 0), gang.maskType);
   }
 
-  /** An eighth of the log is kept for the stores of one pass through the code. */
+  /** Half of the log is kept for the stores that are not checked: one pass through the code, and each `once`. */
   undoFull(): Operand {
-    return this.gang.writer.compare('icmp ugt', this.gang.writer.load(this.logUsed), (UNDO_BYTES / 8) * (7 / 8));
+    return this.gang.writer.compare('icmp ugt', this.gang.writer.load(this.logUsed), UNDO_BYTES / 8 / 2);
   }
 
-  logOldValue(access: ArrayAccess, { index, guard, array }: Store): void {
+  logOldValue(access: ArrayAccess, store: Store): void {
+    const { gang } = this;
+    const { writer, width } = gang;
+    const stored =
+      width === 1 ? writer.cast('zext', gang.own(store.guard), 'i64') : this.laneBits(access.maskFor(store.guard));
+    const logged = this.loggedOnce.get(store);
+    if (!logged) return this.append(access, store, stored);
+    gang.ensureActive();
+    const now = writer.binary('or', writer.load(logged), stored);
+    const isNew = writer.compare('icmp ne', now, writer.load(logged));
+    writer.store(now, logged);
+    writer.when(isNew, () => this.append(access, store, stored), { odds: 'rare' });
+  }
+
+  private append(access: ArrayAccess, { index, guard, array }: Store, stored: Operand): void {
     const { gang } = this;
     const { writer, width } = gang;
     let old = access.read(index, guard);
     if (width > 1 && !widthOf(old.type)) old = writer.splat(old, width);
     const oldBits = writer.cast('zext', writer.cast('bitcast', old, `i${8 * array.element.bytes}`), 'i64');
-    const stored = width === 1 ? writer.cast('zext', gang.own(guard), 'i64') : this.laneBits(access.maskFor(guard));
     const addresses = writer.cast('ptrtoint', access.addresses(index), 'i64');
 
     const used = writer.load(this.logUsed);

@@ -73,7 +73,7 @@ export class BodyEmitter {
   /** Looks as far as the next place that would ask the same question. The end of a loop always tests. */
   private isWorthSkipping(rest: readonly Statement[]): boolean {
     const end = rest.findIndex(({ kind }) => kind !== 'value' && kind !== 'store');
-    return costOf(end < 0 ? rest : rest.slice(0, end), this.gang, true) > WORTH_A_TEST;
+    return costOf(end < 0 ? rest : rest.slice(0, end), this.gang, { masked: true }) > WORTH_A_TEST;
   }
 
   private value(value: Value): Operand {

@@ -6,7 +6,7 @@
  */
 import { isSigned, type Value } from '../ir/ir';
 import type { Aliases } from '../passes/aliases';
-import type { Gang as Plan } from '../passes/cost';
+import type { LanePlan } from '../passes/cost';
 import type { Lanes, Shape } from '../passes/lanes';
 import type { Target } from '../target';
 import type { Frame } from './frame';
@@ -21,7 +21,7 @@ export interface Surroundings {
   readonly exit: string;
 }
 
-export class Gang implements Plan {
+export class Gang implements LanePlan {
   readonly writer: Writer;
   readonly width: number;
   readonly lanes: Lanes;
@@ -39,7 +39,7 @@ export class Gang implements Plan {
 
   constructor(
     readonly around: Surroundings,
-    plan: Plan,
+    plan: LanePlan,
   ) {
     this.writer = around.writer;
     ({ width: this.width, lanes: this.lanes, target: this.target } = plan);
@@ -110,6 +110,19 @@ export class Gang implements Plan {
 
   any(mask: Operand): Operand {
     return this.writer.compare('icmp ne', this.bits(mask), 0);
+  }
+
+  /** Writes a loop over the lanes that are on, lowest first. */
+  eachLane(fill: (lane: Operand) => void, mask = this.mask): void {
+    const { writer } = this;
+    const left = writer.variable('i64', writer.cast('zext', this.bits(this.orAllOn(mask)), 'i64'));
+    const round = (): void => {
+      const lanes = writer.load(left);
+      fill(writer.intrinsic('cttz', 'i64', [lanes, constant('i1', true)]));
+      writer.store(writer.binary('and', lanes, writer.binary('sub', lanes, 1)), left);
+    };
+    const more = (): Operand => writer.compare('icmp ne', writer.load(left), 0);
+    writer.repeat('lane', more, round, writer.loopHints(['!"llvm.loop.unroll.disable"']));
   }
 
   /** Skips ahead if no lane is on. After this, what the ranges proved of uniform values holds. */

@@ -4,7 +4,7 @@
  */
 import { collect, type Kernel, type Store } from '../ir/ir';
 import type { Aliases } from '../passes/aliases';
-import type { Gang as GangPlan } from '../passes/cost';
+import type { LanePlan } from '../passes/cost';
 import type { Target } from '../target';
 import { Bails } from './bails';
 import { BodyEmitter } from './control';
@@ -13,7 +13,7 @@ import { Gang, type Surroundings } from './gang';
 import type { Streaming } from './memory';
 import { constant, scalarType, Writer, type Operand } from './writer';
 
-export interface Body extends GangPlan {
+export interface Body extends LanePlan {
   readonly kernel: Kernel;
 }
 

@@ -4,6 +4,7 @@
  */
 import type { Element } from '../elements';
 import { isTrue, type Store, type Value } from '../ir/ir';
+import { MOST_WALKING_LANES } from '../passes/cost';
 import { LONGEST_DENSE_STRIDE } from '../passes/lanes';
 import { bytesPerItem } from '../passes/streaming';
 import type { ArrayShape } from '../world';
@@ -67,6 +68,7 @@ export class ArrayAccess {
     }
     if (window !== undefined && gang.isWhole && stride !== 'varying' && stride > 0) {
       gang.ensureActive();
+      if (stride > LONGEST_DENSE_STRIDE) return this.gather(index, undefined);
       return this.readWindow(writer.offset(this.address(index), -window), stride, window);
     }
     const mask = this.maskFor(guard);
@@ -233,6 +235,28 @@ export class ArrayAccess {
     return writer.shuffle(runs[0], undefinedOf(runs[0].type), picks);
   }
 
+  /** Moves the part of an index that all lanes share into the address, which leaves the rest fixed in many loops. */
+  private splitUniform(index: Value): { first: Operand; rest: Value } {
+    const { writer, lanes } = this.gang;
+    const isSum = index.op === 'add' && index.detail.exact && index.type === 'i32' && lanes.shapeOf(index) !== 0;
+    const shared = isSum ? index.args.findIndex((arg) => lanes.shapeOf(arg) === 0) : -1;
+    if (shared < 0) return { first: this.first, rest: index };
+    const { first, rest } = this.splitUniform(index.args[1 - shared]);
+    return { first: writer.offset(first, this.gang.base(index.args[shared])), rest };
+  }
+
+  /** For a few lanes, plain loads beat the hardware's gather. */
+  private readByLane(first: Operand, indices: Operand): Operand {
+    const { writer, width } = this.gang;
+    return upTo(width).reduce(
+      (vector, lane) => {
+        const element = this.readDense(writer.offset(first, writer.extract(indices, lane)), this.type, undefined);
+        return writer.insert(vector, element, lane);
+      },
+      undefinedOf(vectorType(width, this.type)),
+    );
+  }
+
   private gather(index: Value, mask: Mask): Operand {
     const { gang } = this;
     const { writer } = gang;
@@ -242,11 +266,14 @@ export class ArrayAccess {
       const args = [addresses, constant('i32', align), gang.orAllOn(mask), zero(type)];
       return writer.intrinsic('masked.gather', type, args, [type, addresses.type], this.tag);
     };
-    const indices = gang.vector(index);
-    if (bytes >= 4 || !gang.target.gathers) return from(this.first, indices, this.type, bytes);
+    const byWords = bytes < 4 && gang.target.gathers && (mask !== undefined || gang.width > MOST_WALKING_LANES);
+    const { first, rest } = byWords ? { first: this.first, rest: index } : this.splitUniform(index);
+    const indices = gang.vector(rest);
+    if (!mask && gang.width <= MOST_WALKING_LANES) return this.readByLane(first, indices);
+    if (!byWords) return from(first, indices, this.type, bytes);
 
     // The hardware gathers only words. The aligned word around an element is on the element's page, so it is readable.
-    const address = writer.cast('ptrtoint', this.first, 'i64');
+    const address = writer.cast('ptrtoint', first, 'i64');
     const words = writer.cast('inttoptr', writer.binary('and', address, -4), 'i32*');
     const skew = writer.cast(
       'trunc',

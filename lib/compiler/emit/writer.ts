@@ -110,9 +110,23 @@ export class Writer {
     return from.type === type ? from : this.assign(type, `${opcode} ${typed(from)} to ${type}`);
   }
 
+  extract(vector: Operand, lane: Operand | number): Operand {
+    return this.assign(
+      elementOf(vector.type),
+      `extractelement ${typed(vector)}, ${typed(this.like(zero('i32'), lane))}`,
+    );
+  }
+
+  insert(vector: Operand, element: Operand, lane: Operand | number): Operand {
+    return this.assign(
+      vector.type,
+      `insertelement ${typed(vector)}, ${typed(element)}, ${typed(this.like(zero('i32'), lane))}`,
+    );
+  }
+
   splat(scalar: Operand, width: number): Operand {
     const type = vectorType(width, scalar.type);
-    const first = this.assign(type, `insertelement ${type} undef, ${typed(scalar)}, i32 0`);
+    const first = this.insert(undefinedOf(type), scalar, 0);
     return this.assign(
       type,
       `shufflevector ${typed(first)}, ${type} undef, ${vectorType(width, 'i32')} zeroinitializer`,

@@ -68,7 +68,8 @@ export class Builder {
   value(op: Op, type: Type, args: readonly Value[], detail: Detail = NO_DETAIL): Value {
     const simpler = simplify(this, op, type, args, detail);
     if (simpler) return simpler;
-    if (op === 'load' || args.length === 0) return this.append(this.make(op, type, args, detail, false));
+    if (op === 'load' || op === 'call' || args.length === 0)
+      return this.append(this.make(op, type, args, detail, false));
 
     const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact}`;
     const known = this.invariants.get(key) ?? this.regions.findLast(({ shared }) => shared.has(key))?.shared.get(key);

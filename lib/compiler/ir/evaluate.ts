@@ -1,4 +1,5 @@
 /** What each operation means on JavaScript's own values. Folding and launch-time bounds both use it. */
+import { WORDS } from '../../maths/primitives';
 import type { Op } from './ir';
 
 type OnNumbers = (a: number, b: number) => number;
@@ -29,6 +30,7 @@ export const ON_NUMBERS = {
   round: Math.round,
   sign: Math.sign,
   fround: Math.fround,
+  ...WORDS,
 } as const satisfies Partial<Record<Op, OnNumbers>>;
 
 export type NumberOp = keyof typeof ON_NUMBERS;

@@ -55,6 +55,8 @@ type SharedOp =
   | 'eq'
   | 'not'
   | 'select'
+  /** The C function `detail.routine`, of doubles. With no routine, the item goes to V8. */
+  | 'call'
   /** (index, guard). Gives zero where the guard is false. */
   | 'load';
 
@@ -65,6 +67,10 @@ type SourceOp =
   | 'sign'
   | 'fround'
   | 'toInt32'
+  /** The two int32 halves of a double's bits, and the double that two of them make. */
+  | 'highWord'
+  | 'lowWord'
+  | 'fromWords'
   /** What a store to a Uint8ClampedArray keeps. */
   | 'toClampedByte'
   /** (index, length): the index is an integer below the length, and not negative. */
@@ -103,6 +109,7 @@ export interface Detail {
   readonly slot?: number;
   readonly dimension?: number;
   readonly rounds?: number;
+  readonly routine?: string;
   /** The width of a BigInt input, or of a truncation. */
   readonly bits?: number;
   readonly signed?: boolean;
@@ -112,7 +119,7 @@ export interface Detail {
   readonly place?: Place;
   /**
    * Of a load whose index moves with the item: all items of a gang may load, wanted or not, and each may load all the
-   * elements of its stride, which starts `window` elements before the index.
+   * elements of a short stride, which starts `window` elements before the index.
    */
   readonly window?: number;
 }
@@ -179,8 +186,8 @@ export interface Store {
   readonly values: Value[];
   readonly guard: Value;
   readonly place: Place;
-  /** It logs what it overwrites, for a later bail to put back. */
-  readonly undoable?: boolean;
+  /** It logs what it overwrites, for a later bail to put back. Once is enough if its index is fixed for the item. */
+  readonly undoable?: 'always' | 'once';
 }
 
 export type Statement = Value | Block | Loop | Break | Bail | Store;
@@ -250,6 +257,13 @@ export function sizeOf(body: readonly Statement[]): number {
 
 export function breaksTo(block: Block): Break[] {
   return collect(block.body, 'break').filter((jump) => jump.target === block);
+}
+
+/** Whether an index is the same in every round of a loop, as far as a look at its last few steps shows. */
+export function isFixedIn(loop: Loop, value: Value, depth = 6): boolean {
+  if (value.invariant || value.op === 'item' || value.id < loop.id) return true;
+  const computes = value.detail.exact === true || value.op === 'convert';
+  return computes && depth > 0 && value.args.every((arg) => isFixedIn(loop, arg, depth - 1));
 }
 
 /** The comparisons that end a loop. */

@@ -65,7 +65,18 @@ function simplifySelect(builder: Builder, [condition, yes, no]: readonly Value[]
   return undefined;
 }
 
-const INT32_RESULTS = new Set<Op>(['toInt32', 'and', 'or', 'xor', 'shl', 'shr', 'imul', 'clz32']);
+const INT32_RESULTS = new Set<Op>([
+  'toInt32',
+  'and',
+  'or',
+  'xor',
+  'shl',
+  'shr',
+  'imul',
+  'clz32',
+  'highWord',
+  'lowWord',
+]);
 
 export function simplify(
   builder: Builder,
@@ -74,7 +85,7 @@ export function simplify(
   args: readonly Value[],
   detail: Detail,
 ): Value | undefined {
-  if (args.length === 0 || op === 'load') return undefined;
+  if (args.length === 0 || op === 'load' || op === 'call') return undefined;
   if (args.every((arg) => arg.op === 'constant')) {
     const constants = args.map((arg) => constantOf(arg)!);
     const folded = fold(op, type, constants, detail);

@@ -1,8 +1,9 @@
 /** The built-in functions that compile, by the names that the world knows them by. */
+import { RECIPES } from '../../maths/library';
 import { constantOf, type Op, type Value } from '../ir/ir';
 import { placeOf, throwAt, unsupported, type Call, type Context } from './context';
 import { toBigInt, toBoolean, toNumber, withNumeric } from './conversions';
-import { power } from './operators';
+import { mathFunction, power } from './maths';
 import { choose, literal, only, scalar, type JsValue } from './values';
 
 type Builtin = (cx: Context, call: Call) => JsValue;
@@ -18,6 +19,30 @@ function returning(lower: (cx: Context, call: Call) => Value): Builtin {
 
 function unaryMath(op: Op): Builtin {
   return returning((cx, call) => cx.builder.unary(op, numberArgument(cx, call, 0)));
+}
+
+/** All of them take one operand, save `atan2`, and `hypot`, which takes any number. */
+function fromLibrary(name: string): Builtin {
+  return returning((cx, call) => {
+    const length = name === 'hypot' ? call.args.length : name === 'atan2' ? 2 : 1;
+    return mathFunction(
+      cx,
+      call.node,
+      name,
+      Array.from({ length }, (_, k) => numberArgument(cx, call, k)),
+    );
+  });
+}
+
+function callRoutine(cx: Context, call: Call): Value {
+  const [[{ is: name }], ...rest] = call.args;
+  const routine = name.kind === 'string' ? cx.world.recipe(name.text)?.routine : undefined;
+  return cx.builder.value(
+    'call',
+    'number',
+    rest.map((operand) => toNumber(cx, call.node, operand)),
+    { routine },
+  );
 }
 
 function extreme(op: 'min' | 'max', ofNone: number): Builtin {
@@ -76,6 +101,7 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map([
     `Math.${op}`,
     unaryMath(op),
   ]),
+  ...Object.keys(RECIPES).map((name): [string, Builtin] => [`Math.${name}`, fromLibrary(name)]),
   ['Math.min', extreme('min', Infinity)],
   ['Math.max', extreme('max', -Infinity)],
   ['Math.pow', returning((cx, call) => power(cx, call.node, numberArgument(cx, call, 0), numberArgument(cx, call, 1)))],
@@ -95,4 +121,11 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map([
   ['BigInt.asIntN', truncation('asIntN')],
   ['BigInt.asUintN', truncation('asUintN')],
   ['TypedArray.length', lengthOfArray],
+  ['this.highWord', unaryMath('highWord')],
+  ['this.lowWord', unaryMath('lowWord')],
+  [
+    'this.fromWords',
+    returning((cx, call) => cx.builder.binary('fromWords', int32Argument(cx, call, 0), int32Argument(cx, call, 1))),
+  ],
+  ['this.inV8', returning(callRoutine)],
 ]);

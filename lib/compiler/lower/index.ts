@@ -7,6 +7,7 @@ import { BUILTINS } from './builtins';
 import { throwAt, unsupported, type Call, type Context } from './context';
 import { evaluate } from './expressions';
 import { Flow } from './flow';
+import { withLibrary } from './library';
 import { parseFunction, type ParsedFunction } from './parse';
 import { bindPattern } from './patterns';
 import { lowerStatements } from './statements';
@@ -31,7 +32,8 @@ function inline(caller: Context, { node, context }: Closure, call: Call, identit
   });
 }
 
-export function lower(world: World): Kernel {
+export function lower(given: World): Kernel {
+  const world = withLibrary(given);
   const { body } = world;
   if (body.kind !== 'function') {
     throw new Unsupported('the body is a bound or built-in function, or a proxy', 'pass a plain function');
@@ -52,7 +54,13 @@ export function lower(world: World): Kernel {
     }
     if (callee.kind !== 'builtin') return throwAt(cx, node);
     const builtin = BUILTINS.get(callee.name);
-    if (!builtin) throw unsupported(cx, node, 'calls a bound or built-in function that cannot be compiled', 'work out its result before the loop');
+    if (!builtin)
+      throw unsupported(
+        cx,
+        node,
+        'calls a bound or built-in function that cannot be compiled',
+        'work out its result before the loop',
+      );
     return builtin(cx, call);
   }
 

@@ -3,6 +3,7 @@ import type * as ES from 'estree';
 import { constantOf, type Op, type Value } from '../ir/ir';
 import { placeOf, throwAt, unsupported, type Context } from './context';
 import { toBoolean, toNumber, toNumeric, withNumeric } from './conversions';
+import { power } from './maths';
 import {
   choose,
   isNullish,
@@ -37,14 +38,6 @@ function onNumbers(cx: Context, node: ES.Node, operator: string, a: Value, b: Va
   const arithmetic = ARITHMETIC[operator];
   if (arithmetic) return scalar(builder, builder.binary(arithmetic, a, b));
   return scalar(builder, power(cx, node, a, b));
-}
-
-/** Only the powers that V8 computes exactly on every version. */
-export function power(cx: Context, node: ES.Node, base: Value, exponent: Value): Value {
-  const [x, y] = [constantOf(base), constantOf(exponent)];
-  if (x !== undefined && y !== undefined) return cx.builder.constant((x as number) ** (y as number));
-  if (y === 2) return cx.builder.binary('mul', base, base);
-  throw unsupported(cx, node, 'takes a power other than a square', 'write it as a product');
 }
 
 function onBigInts(cx: Context, node: ES.Node, operator: string, a: Value, b: Value): JsValue {

@@ -2,7 +2,7 @@
 import type { Builder } from '../ir/builder';
 import { numberOf, type Value } from '../ir/ir';
 import { isNotNegative, isWithin, INT32_MAX, INT32_MIN, type Range } from '../ranges/range';
-import { exactly, type Site } from './site';
+import { exactly, type Step } from './step';
 
 /** Adding this to an integer below 2^51 leaves it, in two's complement, in the low bits of the sum. */
 const INTEGER_BIAS = 2 ** 52 + 2 ** 51;
@@ -10,7 +10,7 @@ const INTEGER_BIAS = 2 ** 52 + 2 ** 51;
 const double = (builder: Builder, value: number): Value => builder.constant(value, 'f64');
 
 /** ToInt32. */
-export function lowBitsOfDouble({ builder, known }: Site, x: Value, range: Range): Value {
+export function lowBitsOfDouble({ builder, known }: Step, x: Value, range: Range): Value {
   const zeroIfNaN = (tested: Value, bits: Value): Value =>
     builder.select(builder.compare('eq', tested, tested), bits, builder.constant(0, 'i32'));
   if (isWithin(known.bounds, range, INT32_MIN, INT32_MAX)) {
@@ -51,16 +51,16 @@ export function signOf(builder: Builder, x: Value): Value {
 }
 
 /** Math.min and Math.max, which pass on NaN and put -0 below 0. */
-export function extremeOfDoubles(site: Site, value: Value): Value {
-  const { builder, known } = site;
+export function extremeOfDoubles(step: Step, value: Value): Value {
+  const { builder, known } = step;
   const least = value.op === 'min';
   const isPlain = (arg: Value): boolean =>
-    !known.range(arg).nan && !(site.types.showsZeroSign(value) && known.range(arg).minusZero);
+    !known.range(arg).nan && !(step.types.showsZeroSign(value) && known.range(arg).minusZero);
   const args = isPlain(value.args[1]) ? value.args : value.args.toReversed();
-  const [a, b] = args.map((arg) => exactly(site, arg, 'f64'));
+  const [a, b] = args.map((arg) => exactly(step, arg, 'f64'));
   if (isPlain(args[1])) {
     // Every comparison with NaN is false, which picks a. On a tie, a may be -0 and b may not.
-    const tieMatters = !least && site.types.showsZeroSign(value);
+    const tieMatters = !least && step.types.showsZeroSign(value);
     return builder.select(least ? builder.compare('lt', b, a) : builder.compare(tieMatters ? 'le' : 'lt', a, b), b, a);
   }
   // The two picks differ only for NaN or two zeros, and then the union of their bits is the minimum.
@@ -71,9 +71,9 @@ export function extremeOfDoubles(site: Site, value: Value): Value {
   return least ? minimum : builder.unary('neg', minimum);
 }
 
-export function remainderOfDoubles(site: Site, value: Value): Value {
-  const { builder, known, target } = site;
-  const [a, b] = value.args.map((arg) => exactly(site, arg, 'f64'));
+export function remainderOfDoubles(step: Step, value: Value): Value {
+  const { builder, known, target } = step;
+  const [a, b] = value.args.map((arg) => exactly(step, arg, 'f64'));
   const divisor = Math.abs(numberOf(b) ?? NaN);
   const byPowerOfTwo = divisor >= 1 && divisor < Infinity && 2 ** Math.round(Math.log2(divisor)) === divisor;
   const isSmallInteger = (arg: Value): boolean =>
@@ -85,12 +85,12 @@ export function remainderOfDoubles(site: Site, value: Value): Value {
       a,
       builder.binary('mul', builder.unary('trunc', builder.binary('div', a, b)), b),
     );
-    return site.types.showsZeroSign(value) ? builder.binary('copysign', rest, a) : rest;
+    return step.types.showsZeroSign(value) ? builder.binary('copysign', rest, a) : rest;
   }
   if (!target.fma || (a.invariant && b.invariant)) return builder.binary('rem', a, b);
 
   // A quotient below 2^52 is at most one too large, and the fused step does not round.
-  const plus = isNotNegative(known.bounds, known.range(value.args[0])) && !site.types.showsZeroSign(value);
+  const plus = isNotNegative(known.bounds, known.range(value.args[0])) && !step.types.showsZeroSign(value);
   const [x, y] = [plus ? a : builder.unary('abs', a), builder.unary('abs', b)];
   const quotient = builder.unary('trunc', builder.binary('div', x, y));
   const rest = builder.value('fma', 'f64', [builder.unary('neg', quotient), y, x]);

@@ -24,7 +24,7 @@ import type { Target } from '../target';
 import type { ArrayShape } from '../world';
 import { bigLowBits, narrowBigIntOp } from './bigints';
 import { indexType, lowBits, narrowNumberOp } from './numbers';
-import { exactly, type Site } from './site';
+import { exactly, type Step } from './step';
 import { rangeOfType, Types } from './types';
 
 /** A loop's count is rounded up to one of these, which keeps its guard loose. */
@@ -44,7 +44,7 @@ class Narrower extends Rewriter {
     this.anywhere = new Knowledge(facts);
   }
 
-  private site(statement?: Statement): Site {
+  private step(statement?: Statement): Step {
     const known = (statement && this.facts.at(statement)) ?? this.anywhere;
     return {
       builder: this.builder,
@@ -74,43 +74,43 @@ class Narrower extends Rewriter {
     // Only a bail's message needed it.
     if (!type) return this.builder.unset('bool');
     const { op, args } = value;
-    const site = this.site(value);
+    const step = this.step(value);
     if (op === 'load') {
-      const index = this.index(site, value.detail.array!, args[0]);
+      const index = this.index(step, value.detail.array!, args[0]);
       return this.builder.value(op, type, [index, this.copyOf(args[1])], {
         ...value.detail,
-        window: this.window(site, value),
+        window: this.window(step, value),
       });
     }
     if (op === 'select') {
       return this.builder.select(
         this.copyOf(args[0]),
-        this.incoming(args[1], value, site),
-        this.incoming(args[2], value, site),
+        this.incoming(args[1], value, step),
+        this.incoming(args[2], value, step),
       );
     }
     if (args[0].type === 'bool') return super.value(value);
     const big = value.type === 'bigint' || args[0].type === 'bigint';
-    return (big ? narrowBigIntOp : narrowNumberOp)(site, value, type);
+    return (big ? narrowBigIntOp : narrowNumberOp)(step, value, type);
   }
 
-  protected override incoming(value: Value, into: Value, site = this.site()): Value {
+  protected override incoming(value: Value, into: Value, step = this.step()): Value {
     const type = this.types.of(into);
     if (!type) return this.builder.unset('bool');
-    if (value.type === 'bigint') return bigLowBits(site, value, type as IntegerType);
-    return this.types.wraps(into) ? lowBits(site, value, type as IntegerType) : exactly(site, value, type);
+    if (value.type === 'bigint') return bigLowBits(step, value, type as IntegerType);
+    return this.types.wraps(into) ? lowBits(step, value, type as IntegerType) : exactly(step, value, type);
   }
 
   protected override store(store: Store): void {
-    const site = this.site(store);
+    const step = this.step(store);
     const { kind, register } = store.array.element;
     const values = store.values.map((value) => {
-      if (kind === 'float') return exactly(site, value, register);
-      return kind === 'bigint' ? bigLowBits(site, value, 'i64') : lowBits(site, value, 'i32');
+      if (kind === 'float') return exactly(step, value, register);
+      return kind === 'bigint' ? bigLowBits(step, value, 'i64') : lowBits(step, value, 'i32');
     });
     this.builder.store({
       ...store,
-      index: this.index(site, store.array, store.index),
+      index: this.index(step, store.array, store.index),
       values,
       guard: this.copyOf(store.guard),
     });
@@ -127,28 +127,29 @@ class Narrower extends Rewriter {
   }
 
   /** Where its guard holds, an index is below the length. */
-  private index(site: Site, array: ArrayShape, index: Value): Value {
+  private index(step: Step, array: ArrayShape, index: Value): Value {
     const length = this.facts.bounds.input(array.lengthSlot);
-    const type: MachineType = indexType(site, integers(length, length));
-    return exactly(site, index, type);
+    const type: MachineType = indexType(step, integers(length, length));
+    return exactly(step, index, type);
   }
 
   /** See `Detail.window`. */
-  private window({ known }: Site, load: Value): number | undefined {
+  private window({ known }: Step, load: Value): number | undefined {
     const { bounds } = known;
     const item = this.kernel.items.at(-1)!;
     const form = known.range(load.args[0]).affine;
     const stride = form?.terms.get(item);
-    if (!form || typeof stride !== 'number' || stride < 1 || stride > LONGEST_DENSE_STRIDE) return undefined;
+    if (!form || typeof stride !== 'number' || stride < 1) return undefined;
     // What is known here of the other atoms holds for every lane only if they are the same on all lanes.
     if ([...form.terms.keys()].some((atom) => atom.kind === 'value' && atom.op !== 'item')) return undefined;
 
     const [rest, all] = [known.span(without(form, item)), this.anywhere.range(item)];
-    const window = ((valueOf(form.constant) % stride) + stride) % stride;
+    const length = stride > LONGEST_DENSE_STRIDE ? 1 : stride;
+    const window = ((valueOf(form.constant) % length) + length) % length;
     const first = bounds.sub(bounds.add(rest.lo, bounds.mul(all.lo, stride)), window);
-    const end = bounds.add(bounds.add(rest.hi, bounds.mul(all.hi, stride)), stride - window);
-    const length = bounds.input(load.detail.array!.lengthSlot);
-    return bounds.prove(0, 'le', first) && bounds.prove(end, 'le', length) ? window : undefined;
+    const end = bounds.add(bounds.add(rest.hi, bounds.mul(all.hi, stride)), length - window);
+    const count = bounds.input(load.detail.array!.lengthSlot);
+    return bounds.prove(0, 'le', first) && bounds.prove(end, 'le', count) ? window : undefined;
   }
 }
 

@@ -134,6 +134,7 @@ export class Types {
     const { op, args } = value;
     const operands = known ? args.filter(({ type }) => type === 'number').map((arg) => known.range(arg)) : [];
     if (op === 'toClampedByte' || BITWISE.has(op)) return smallType(bounds, [range]) ?? (op === 'ushr' ? 'u32' : 'i32');
+    if (op === 'highWord' || op === 'lowWord') return 'i32';
     if (op === 'item') return smallType(bounds, [range]) ?? 'i64';
     if (op === 'fround') return 'f32';
 
@@ -158,7 +159,8 @@ export class Types {
       const truncates = (op === 'asIntN' || op === 'asUintN') && value.detail.bits! <= 64;
       return truncates || (modular && (type === 'i64' || type === 'u64')) ? Demand.LowBits : Demand.Magnitude;
     }
-    if (BITWISE.has(op)) return Demand.LowBits;
+    if (BITWISE.has(op) || op === 'fromWords') return Demand.LowBits;
+    if (op === 'highWord' || op === 'lowWord' || op === 'call') return Demand.Everything;
     if (MODULAR.has(op) && (type === 'i32' || type === 'u32')) return Demand.LowBits;
     if (MERGES.has(op)) return this.wraps(value) ? Demand.LowBits : own;
     if (op === 'div' && k === 1) return Demand.Everything;
@@ -170,7 +172,7 @@ export class Types {
 }
 
 /** Whether the low bits of a BigInt result can be had from the low bits of its operands. */
-export function keepsLowBits({ op, args, detail }: Value, known: Knowledge | undefined): boolean {
+function keepsLowBits({ op, args, detail }: Value, known: Knowledge | undefined): boolean {
   if (op === 'shl') return known !== undefined && known.big(args[1]).lo >= 0n;
   if (op === 'asIntN' || op === 'asUintN') return detail.bits! >= 64;
   return MODULAR.has(op) || MERGES.has(op) || op === 'and' || op === 'or' || op === 'xor';

@@ -3,13 +3,13 @@ import type { Body } from '../emit';
 import { collect, type Kernel } from '../ir/ir';
 import type { Target } from '../target';
 import type { Aliases } from './aliases';
-import { costOf } from './cost';
+import { costOf, MOST_WALKING_LANES } from './cost';
 import { inferLanes, ONE_LANE, type Lanes } from './lanes';
 import { mergeStores } from './merge-stores';
 
 /** A second body costs compile time, and its edges run on one lane, so it has to save this much. */
 const INTERIOR_GAIN = 0.85;
-/** Scalar code also gets LLVM's own vectoriser for its inner loops, so lanes have to win clearly. */
+/** The costs are rough, so a later choice has to win clearly. */
 const LANES_GAIN = 0.9;
 /** Below this cost for each item, in cycles, a few items on one lane cost less than compiling a masked body. */
 const LIGHT_ITEM = 40;
@@ -31,29 +31,29 @@ export interface Arrangement {
   readonly partitioned: boolean;
 }
 
-function widthFor(kernel: Kernel, lanes: Lanes, { target, rowsHold }: Candidates): number {
+function widthsFor(kernel: Kernel, lanes: Lanes, { target, rowsHold }: Candidates): number[] {
   const usual = target.vectorBits / 32;
   const loops = collect(kernel.root.body, 'loop');
   const carried = loops.map((loop) => loop.carried.filter((value) => lanes.shapeOf(value) === 'varying').length);
   const doubles = loops.length > 0 && Math.max(...carried) <= FEW_CARRIED;
-  return [doubles ? 2 * usual : usual, usual, 4].find((width) => rowsHold?.(width)) ?? 1;
+  const widest = [doubles ? 2 * usual : usual, usual, 4].find((width) => rowsHold?.(width));
+  return widest === undefined ? [] : widest > MOST_WALKING_LANES ? [widest, MOST_WALKING_LANES] : [widest];
 }
 
-/** The better of lanes and scalar code for a kernel, and what an item then costs. */
+/** The best width for a kernel, and what an item then costs. */
 function bestBody(kernel: Kernel, candidates: Candidates): { body: Body; cost: number; scalarCost: number } {
   const { target, aliases } = candidates;
   const lanes = inferLanes(kernel);
   const scalar: Body = { kernel, width: 1, lanes: ONE_LANE, target };
-  const scalarCost = costOf(kernel.root.body, scalar, false, lanes);
-  const width = widthFor(kernel, lanes, candidates);
-  if (width === 1) return { body: scalar, cost: scalarCost, scalarCost };
-
+  const scalarCost = costOf(kernel.root.body, scalar, { acrossItems: lanes });
   mergeStores(kernel, lanes, aliases);
-  const wide: Body = { kernel, width, lanes, target };
-  const cost = costOf(kernel.root.body, wide) / width;
-  return cost < scalarCost * LANES_GAIN
-    ? { body: wide, cost, scalarCost }
-    : { body: scalar, cost: scalarCost, scalarCost };
+  let best = { body: scalar, cost: scalarCost, scalarCost };
+  for (const width of widthsFor(kernel, lanes, candidates)) {
+    const body: Body = { kernel, width, lanes, target };
+    const cost = costOf(kernel.root.body, body) / width;
+    if (cost < best.cost * LANES_GAIN) best = { body, cost, scalarCost };
+  }
+  return best;
 }
 
 export function arrange(candidates: Candidates): Arrangement {

@@ -1,9 +1,14 @@
-/** Rough costs in cycles, to choose between lanes and scalar code, and between a test and a masked arm. */
+/**
+ * Rough costs in cycles, to choose between lanes and scalar code, and between a test and a masked arm. The constants
+ * were set on Zen 5, each by the kernel of `bench/` that is named beside it.
+ */
 import {
   arrayOf,
   bitsOf,
+  collect,
   exitTests,
   indexOf,
+  isFixedIn,
   isFloat,
   isTrue,
   type Access,
@@ -17,26 +22,58 @@ import { LONGEST_DENSE_STRIDE, type Lanes } from './lanes';
 const SCALAR_OP = 0.3;
 const VECTOR_OP = 0.35;
 const ACCESS = 0.5;
+/** nBody. */
 const DIVISION = 4;
 const CALL = 30;
+/** gather, binarySearch. */
 const GATHERED_LANE = 1.6;
-const SCATTERED_LANE = 2;
+const SCATTERED_LANE = 2.5;
+/** A lane that walks along a row of its own, with its pointer in a register: matrixVector. */
+const WALKING_LANE = 0.7;
+/** More rows than this run out of registers, and of ways in the cache. */
+export const MOST_WALKING_LANES = 8;
+const CROWDED_ROWS = 1.5;
 /** A lane that LLVM has to test, take out of its vector and put back. */
 const MASKED_LANE = 4;
 const UNPREDICTABLE_BRANCH = 4;
-/** The gang goes on until its last lane is done. */
+/** A gang goes on until its last lane is done: mandelbrot. */
 const UNEVEN_LOOP = 1.3;
-/** The same, where each item counts up to a limit of its own, as along the rows of a sparse matrix. */
+/** The same, where each item counts up to a limit of its own: sparseProduct. */
 const RAGGED_LOOP = 3;
+/** What LLVM's vectoriser saves on a plain inner loop of scalar code. */
+const INNER_VECTORS = 4;
+/** A round of a loop that adds to a double cannot be shorter. */
+const FLOAT_LATENCY = 3;
 const USUAL_ROUNDS = 16;
 
-export interface Gang {
+/** How a body is to run. */
+export interface LanePlan {
   readonly width: number;
   readonly lanes: Lanes;
   readonly target: Target;
 }
 
-function accessCost(access: Access, { width, lanes, target }: Gang, masked: boolean): number {
+interface Position {
+  readonly plan: LanePlan;
+  /** How values would vary across items, which tells scalar code which of its branches are hard to predict. */
+  readonly acrossItems: Lanes;
+  readonly masked: boolean;
+  readonly loop: Loop | undefined;
+}
+
+function countersOf(loop: Loop): Value[] {
+  return loop.carried.filter((carried, k) => loop.next[k].op === 'add' && loop.next[k].args[0] === carried);
+}
+
+/** Whether an index is a loop's counter plus things that the loop does not change. */
+function walksWith(loop: Loop, index: Value): boolean {
+  const [a, b] = index.args;
+  if (index.op === 'convert') return walksWith(loop, a);
+  if (index.op !== 'add') return countersOf(loop).includes(index);
+  return (isFixedIn(loop, a) && walksWith(loop, b)) || (isFixedIn(loop, b) && walksWith(loop, a));
+}
+
+function accessCost(access: Access, { plan: { width, lanes, target }, masked, loop }: Position): number {
   const { bytes } = arrayOf(access).element;
   const shape = lanes.shapeOf(indexOf(access));
   const writes = access.kind === 'store';
@@ -44,79 +81,99 @@ function accessCost(access: Access, { width, lanes, target }: Gang, masked: bool
   const partial = writes
     ? masked || !isTrue(access.guard)
     : access.detail.window === undefined && (masked || !isTrue(access.args[1]));
-  const needsMask = partial || (writes && shape !== 'varying' && shape > access.values.length);
   if (shape !== 'varying' && shape !== 0 && shape >= -1 && shape <= LONGEST_DENSE_STRIDE) {
+    const needsMask = partial || (writes && shape > access.values.length);
     if (needsMask && bytes < target.maskedBytes) return width * (partial ? MASKED_LANE : SCATTERED_LANE);
     return Math.ceil((Math.abs(shape) * width * bytes * 8) / target.vectorBits) * (needsMask ? 2 : 1) * ACCESS;
   }
-  if (writes) return width * (partial && bytes < 4 ? MASKED_LANE : SCATTERED_LANE);
-  return width * (partial && !target.gathers ? MASKED_LANE : GATHERED_LANE);
+  const walks = loop !== undefined && walksWith(loop, indexOf(access));
+  const lane = writes
+    ? partial && bytes < 4
+      ? MASKED_LANE
+      : SCATTERED_LANE
+    : partial && !target.gathers
+      ? MASKED_LANE
+      : walks && !partial && width <= MOST_WALKING_LANES
+        ? WALKING_LANE
+        : GATHERED_LANE;
+  return width * lane * (walks && width > MOST_WALKING_LANES ? CROWDED_ROWS : 1);
 }
 
-function valueCost(value: Value, { width, lanes, target }: Gang): number {
+function valueCost(value: Value, { width, lanes, target }: LanePlan): number {
   const { op, type, args } = value;
+  const varies = lanes.shapeOf(value) === 'varying';
+  if (op === 'call' || (op === 'rem' && isFloat(type))) return CALL * (varies ? width : 1);
   const bits = Math.max(32, bitsOf(type), ...args.map((arg) => bitsOf(arg.type)));
   const divides = op === 'div' || op === 'sqrt' || op === 'quot' || op === 'rem';
   const byConstant = divides && !isFloat(type) && args[1].op === 'constant';
-  if (op === 'rem' && isFloat(type)) return CALL * (lanes.shapeOf(value) === 0 ? 1 : width);
-  const scalar =
-    divides && bits > 64
-      ? CALL
-      : divides && !byConstant
-        ? DIVISION
-        : (SCALAR_OP * (byConstant ? 4 : 1) * Math.max(bits, 64)) / 64;
-  if (lanes.shapeOf(value) !== 'varying') return scalar;
-  const inScalars = bits > 64 || (bits === 64 && divides && !isFloat(type) && !target.wideIntegers);
-  if (inScalars) return width * (scalar + 2);
-  const registers = Math.ceil((width * bits) / target.vectorBits);
-  return registers * (divides ? 2 * DIVISION : op === 'mul' && bits === 64 && !target.wideIntegers ? 2 : VECTOR_OP);
+  const plain = SCALAR_OP * (byConstant ? 4 : 1) * Math.max(bits / 64, 1);
+  const scalar = divides && bits > 64 ? CALL : divides && !byConstant ? DIVISION : plain;
+  if (!varies) return scalar;
+  if (bits > 64 || (bits === 64 && divides && !isFloat(type) && !target.wideIntegers)) return width * (scalar + 2);
+  const slowProduct = op === 'mul' && bits === 64 && !isFloat(type) && !target.wideIntegers;
+  const each = divides ? (DIVISION * target.vectorBits) / 256 : slowProduct ? 2 : VECTOR_OP;
+  return Math.ceil((width * bits) / target.vectorBits) * each;
 }
 
-function isRagged(loop: Loop, lanes: Lanes): boolean {
-  const counters = loop.carried.filter((carried, k) => loop.next[k].op === 'add' && loop.next[k].args[0] === carried);
-  return exitTests(loop).some((test) => lanes.shapeOf(test) !== 0 && test.args.some((arg) => counters.includes(arg)));
+function loopCost(loop: Loop, outer: Position): number {
+  const { width, lanes } = outer.plan;
+  const uneven = lanes.leaks(loop);
+  const counters = countersOf(loop);
+  const carriesFloat = loop.carried.some(({ type }) => isFloat(type));
+  let round = costFrom(loop.body, { ...outer, masked: outer.masked || uneven, loop });
+
+  const isPlain = (statement: Statement): boolean => {
+    if (statement.kind !== 'store' && (statement.kind !== 'value' || statement.op !== 'load'))
+      return statement.kind !== 'loop';
+    return walksWith(loop, indexOf(statement)) || isFixedIn(loop, indexOf(statement));
+  };
+  const isLong = loop.rounds > USUAL_ROUNDS && collect(loop.body, 'break').length === 1;
+  if (width === 1 && isLong && !carriesFloat && loop.body.every(isPlain)) round /= INNER_VECTORS;
+  if (carriesFloat) round = Math.max(round, FLOAT_LATENCY);
+
+  const ragged = exitTests(loop).some(
+    (test) => lanes.shapeOf(test) !== 0 && test.args.some((arg) => counters.includes(arg)),
+  );
+  return round * Math.min(loop.rounds, USUAL_ROUNDS) * (!uneven ? 1 : ragged ? RAGGED_LOOP : UNEVEN_LOOP);
 }
 
-/**
- * The cost of running these statements once, for a whole gang. `divergence` tells scalar code which of its branches
- * depend on the item.
- */
-export function costOf(
-  body: readonly Statement[],
-  gang: Gang,
-  masked = false,
-  divergence = gang.lanes,
-  isLoop = false,
-): number {
+/** A block that only a rare case goes on into, to call a routine, hardly counts. */
+function isRarelyFinished(body: readonly Statement[], from: number): boolean {
+  return body
+    .slice(from + 1, from + 3)
+    .some((next) => next.kind === 'value' && (next.op === 'call' || (next.op === 'rem' && isFloat(next.type))));
+}
+
+function costFrom(body: readonly Statement[], start: Position): number {
+  const { plan, acrossItems } = start;
+  let at = start;
   let cost = 0;
-  for (const statement of body) {
-    switch (statement.kind) {
-      case 'value':
-        cost += statement.op === 'load' ? accessCost(statement, gang, masked) : valueCost(statement, gang);
-        break;
-      case 'store':
-        cost += accessCost(statement, gang, masked);
-        break;
-      case 'break':
-      case 'bail': {
-        if (isTrue(statement.condition)) break;
-        const isRare = isLoop || statement.kind === 'bail';
-        const mispredicts = gang.width === 1 && !isRare && divergence.shapeOf(statement.condition) !== 0;
-        cost += mispredicts ? UNPREDICTABLE_BRANCH : SCALAR_OP;
-        masked ||= gang.lanes.shapeOf(statement.condition) !== 0;
-        break;
-      }
-      case 'block':
-        cost += costOf(statement.body, gang, masked, divergence);
-        masked ||= gang.lanes.leaks(statement);
-        break;
-      case 'loop': {
-        const uneven = gang.lanes.leaks(statement);
-        const round = costOf(statement.body, gang, masked || uneven, divergence, true);
-        const waiting = !uneven ? 1 : isRagged(statement, gang.lanes) ? RAGGED_LOOP : UNEVEN_LOOP;
-        cost += round * Math.min(statement.rounds, USUAL_ROUNDS) * waiting;
-      }
+  for (const [k, statement] of body.entries()) {
+    if (statement.kind === 'store' || (statement.kind === 'value' && statement.op === 'load')) {
+      cost += accessCost(statement, at);
+    } else if (statement.kind === 'value') {
+      cost += valueCost(statement, plan);
+    } else if (statement.kind === 'loop') {
+      cost += loopCost(statement, at);
+    } else if (statement.kind === 'block') {
+      cost += costFrom(statement.body, at);
+      if (plan.lanes.leaks(statement)) at = { ...at, masked: true };
+    } else if (!isTrue(statement.condition)) {
+      if (statement.kind === 'break' && isRarelyFinished(body, k)) return cost + SCALAR_OP;
+      const isRare = body === at.loop?.body || statement.kind === 'bail';
+      const mispredicts = plan.width === 1 && !isRare && acrossItems.shapeOf(statement.condition) !== 0;
+      cost += mispredicts ? UNPREDICTABLE_BRANCH : SCALAR_OP;
+      if (plan.lanes.shapeOf(statement.condition) !== 0) at = { ...at, masked: true };
     }
   }
   return cost;
+}
+
+/** The cost of running these statements once, for a whole gang. */
+export function costOf(
+  body: readonly Statement[],
+  plan: LanePlan,
+  { masked = false, acrossItems = plan.lanes } = {},
+): number {
+  return costFrom(body, { plan, acrossItems, masked, loop: undefined });
 }

@@ -30,10 +30,13 @@ class Flattener extends Rewriter {
     const arrivals = this.arrivals.get(block)!;
     const last = arrivals.at(-1)!;
     const results = block.results.map((_, k) =>
-      arrivals.slice(0, -1).reduceRight((rest, { taken, values }) => builder.select(taken, values[k], rest), last.values[k]),
+      arrivals
+        .slice(0, -1)
+        .reduceRight((rest, { taken, values }) => builder.select(taken, values[k], rest), last.values[k]),
     );
     this.bind(block.results, results);
-    this.reached = entered && escapes([block]) ? arrivals.map(({ taken }) => taken).reduce((a, b) => builder.or(a, b)) : entered;
+    this.reached =
+      entered && escapes([block]) ? arrivals.map(({ taken }) => taken).reduce((a, b) => builder.or(a, b)) : entered;
   }
 
   protected override break(jump: Break): void {

@@ -5,14 +5,14 @@
  * - A loop that may be endless lets go of an item above a bailed one, which the plain loop might never have reached.
  *   It also makes way for a lower lane of its gang, which may be about to throw.
  */
-import { collect, type Kernel, type Loop, type Statement, type Store } from '../ir/ir';
+import { collect, isFixedIn, type Kernel, type Loop, type Statement, type Store } from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
 import { tooLarge } from '../obstacle';
 import type { Aliases } from './aliases';
 
 const LONG_LOOP = 2 ** 20;
 /** So many entries fit in the part of the log that `undoFull` keeps free. */
-export const MOST_UNDOABLE_STORES = 1000;
+const MOST_UNDOABLE_STORES = 240;
 
 /** At most how many rounds a loop runs, with those of the loops inside it. */
 function workOf(loop: Loop): number {
@@ -25,14 +25,14 @@ function workPerRound(loop: Loop): number {
 
 class Protector extends Rewriter {
   constructor(
-    private readonly undoable: ReadonlySet<Store>,
+    private readonly undoable: ReadonlyMap<Store, Store['undoable']>,
     private readonly polls: (loop: Loop) => boolean,
   ) {
     super();
   }
 
   protected override store(store: Store): void {
-    super.store({ ...store, undoable: this.undoable.has(store) });
+    super.store({ ...store, undoable: this.undoable.get(store) });
   }
 
   protected override loopBody(loop: Loop): void {
@@ -46,22 +46,22 @@ class Protector extends Rewriter {
         return [];
       });
     }
-    if (collect(loop.body, 'store').some((store) => this.undoable.has(store))) {
+    if (collect(loop.body, 'store').some((store) => this.undoable.get(store) === 'always')) {
       builder.bail('guess', builder.value('undoFull', 'bool', []));
     }
     super.loopBody(loop);
   }
 }
 
+/** `parallel` bodies poll even with no bail of their own, since the other body of the kernel may have one. */
 export function protectBails(kernel: Kernel, aliases: Aliases, parallel: boolean): Kernel {
   const bails = collect(kernel.root.body, 'bail');
-  if (bails.length === 0) return kernel;
   const polls = (loop: Loop): boolean => parallel && workOf(loop) > LONG_LOOP;
   const readsAnything = bails.some(({ cause }) => cause === 'opaque');
   const isSeenAgain = (store: Store): boolean => readsAnything || aliases.isRead(store.array);
 
   // Walking backwards, a whole loop counts as one step, since any part of it can come after any other.
-  const undoable = new Set<Store>();
+  const undoable = new Map<Store, Store['undoable']>();
   let bailFollows = false;
   const survey = (body: readonly Statement[]): void => {
     for (const statement of body.toReversed()) {
@@ -69,7 +69,9 @@ export function protectBails(kernel: Kernel, aliases: Aliases, parallel: boolean
       if (statement.kind === 'block' || statement.kind === 'value') continue;
       bailFollows ||= collect([statement], 'bail').length > 0 || collect([statement], 'loop').some(polls);
       if (!bailFollows) continue;
-      for (const store of collect([statement], 'store')) if (isSeenAgain(store)) undoable.add(store);
+      for (const store of collect([statement], 'store').filter(isSeenAgain)) {
+        undoable.set(store, statement.kind === 'loop' && isFixedIn(statement, store.index) ? 'once' : 'always');
+      }
     }
   };
   survey(kernel.root.body);

@@ -66,9 +66,7 @@ export function reshapeIntoRows(nest: Nest, setting: Setting): Nest {
   const { bounds } = setting;
   if (space.length !== 1 || space[0].start !== 0) return nest;
   const values = collect(kernel.root.body, 'value');
-  const width = values
-    .map((value) => columnWidth(value) ?? rowWidth(value))
-    .find((found) => found !== undefined);
+  const width = values.map((value) => columnWidth(value) ?? rowWidth(value)).find((found) => found !== undefined);
   if (width === undefined) return nest;
 
   let length: Bound = width as number;

@@ -22,7 +22,7 @@ export function bigRange(lo: bigint, hi: bigint): BigRange {
   return { kind: 'bigint', lo: least(most(lo, -ENDLESS), ENDLESS - 1n), hi: most(least(hi, ENDLESS), 1n - ENDLESS) };
 }
 
-export const ANY_BIGINT = bigRange(-ENDLESS, ENDLESS);
+const ANY_BIGINT = bigRange(-ENDLESS, ENDLESS);
 export const NO_BIGINT = bigRange(ENDLESS, -ENDLESS);
 
 export function rangeOfWidth(bits: number, signed: boolean): BigRange {

@@ -153,6 +153,13 @@ export class Knowledge {
     // Below the lesser of two values is below each, and those may have affine forms where it has none.
     if (b.op === 'min') for (const limit of b.args) known = known.ordered(a, limit, strictly);
     else if (a.op === 'max') for (const limit of a.args) known = known.ordered(limit, b, strictly);
+    if (a.op === 'mul' && a.args[0] === a.args[1] && this.range(a.args[0]).integer) {
+      // As in `d * d <= n`. One more than the root allows for the rounding of the square.
+      const root = bounds.add(bounds.apply('floor', bounds.apply('sqrt', bounds.max(most, 0))), 1);
+      const { affine } = this.range(a.args[0]);
+      known = known.confine(a.args[0], -Infinity, root);
+      if (affine) known = known.atLeast(addScaled(bounds, constantForm(root), affine, -1), 0);
+    }
 
     const difference = known.difference(b, a);
     if (difference) return known.atLeast(difference, strictly ? 1 : 0);

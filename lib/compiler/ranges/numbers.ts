@@ -214,6 +214,13 @@ function generalRange(bounds: Bounds, op: Op, [a, b]: readonly Range[]): Range {
     case 'ushr':
       if (isIntegerWithin(bounds, a, 0, INT32_MAX)) return shiftRight(bounds, a, b);
       return integers(0, isWithin(bounds, b, 0, 31) ? bounds.apply('ushr', -1, b.lo) : UINT32_MAX);
+    case 'highWord':
+      return !a.nan && !a.minusZero && isNotNegative(bounds, a) ? integers(0, INT32_MAX) : INT32;
+    case 'lowWord':
+      return INT32;
+    case 'fromWords':
+    case 'call':
+      return ANY_NUMBER;
     case 'clz32':
       return integers(0, 32);
     default:

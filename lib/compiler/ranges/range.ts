@@ -47,8 +47,8 @@ export const UINT32_MAX = 2 ** 32 - 1;
 export const ANY_NUMBER = range(-Infinity, Infinity, { nan: true, minusZero: true });
 export const NO_NUMBER = range(Infinity, -Infinity, { integer: true, float32: true });
 export const INT32 = integers(INT32_MIN, INT32_MAX);
-export const TRUE = integers(1, 1);
-export const FALSE = integers(0, 0);
+const TRUE = integers(1, 1);
+const FALSE = integers(0, 0);
 export const EITHER = integers(0, 1);
 
 export function constantRange(value: number): Range {

@@ -5,7 +5,7 @@ import type { Target } from '../target';
 import type { Types } from './types';
 
 /** What narrowing one statement has to hand. */
-export interface Site {
+export interface Step {
   readonly builder: Builder;
   readonly target: Target;
   readonly types: Types;
@@ -15,6 +15,6 @@ export interface Site {
 }
 
 /** A source value in a type that holds it here. */
-export function exactly(site: Site, value: Value, type: MachineType): Value {
-  return site.builder.value('convert', type, [site.held(value)]);
+export function exactly(step: Step, value: Value, type: MachineType): Value {
+  return step.builder.value('convert', type, [step.held(value)]);
 }
