@@ -42,6 +42,8 @@ describe('variables', () => {
     ['x', 'let x = 0; return () => { x++; { let x = 5; x++ } return x }'],
     ['x', 'let x = 0, globalThis, undefined, Object; return () => ++x'],
     ['x', 'return eval("let x = 0; () => ++x")'],
+    ['x', 'let x = 0; return (a = 1, b = a) => { const c = b; return (x += c) }'],
+    ['x', 'let x = 0; return new (class { #m() { return ++x } m = this.#m })().m'],
     ['static', 'var static = 0; return () => ++static'],
     ['größe', 'let größe = 0; return () => ++größe'],
   ])('%s in %s', (name, source) => {
@@ -200,6 +202,18 @@ describe('obtain', () => {
       a();
     };
     expect(tryToBind(a, 'x', call)).toBeUndefined();
+  });
+
+  test.each(['() => { x++; y = 1; let y }', '(a = b, b) => x++', '({ m() { x++; const y = y } }).m'])(
+    'keeps the error of a local in its dead zone: %s',
+    (source) => {
+      expect(() => tryToBind(run<Fn>(`let x = 0; return ${source}`))).toThrow(/before initialization/);
+    },
+  );
+
+  test('keeps parameters and `arguments` in step', () => {
+    const fn = run<(a?: number) => unknown>('let x = 0; return function (a) { x++; a = 5; return arguments[0] }');
+    bind(fn, 'x', () => expect(fn(1)).toBe(5));
   });
 
   test('can be nested', () => {

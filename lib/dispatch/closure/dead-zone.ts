@@ -6,7 +6,7 @@
 
 import type { Reference, Scope, Variable } from 'eslint-scope';
 import type { Node } from 'estree';
-import { findDeclaration, spanOf } from './declarations.js';
+import { analyseFunction, findDeclaration, spanOf } from './declarations.js';
 import type { Script, Span } from './scripts.js';
 
 /** `true` if it always holds. Otherwise, variables of the same scope: it holds once any of them has a value. */
@@ -40,6 +40,23 @@ export function proveInitialised(script: Script, span: Span, name: string, isScr
 
   if (variable.defs.some(({ type }) => type === 'Parameter')) return span.start >= ready || [];
   return runsOnlyWhenReady(user, span.start) || declaredFrom(scope, ready);
+}
+
+/** Whether the function may use one of its own variables before the declaration has run, which is an error. */
+export function mayUseLocalEarly(source: string): boolean {
+  const isUsedEarly = (variable: Variable) => {
+    const { defs, references, scope } = variable;
+    if (defs.every(isHoisted)) return false;
+    const block: Node = scope.block;
+    const declared = spanOf(defs[0].name).start;
+    const parameter = 'params' in block ? block.params.find((node) => spanOf(node).end > declared) : undefined;
+    const ready = parameter ? spanOf(parameter).end : (initialisedAt(variable) ?? Infinity);
+    return references.some(
+      ({ from, identifier, init }) =>
+        !init && from.variableScope === scope.variableScope && spanOf(identifier).start < ready,
+    );
+  };
+  return analyseFunction(source)?.some(({ variables }) => variables.some(isUsedEarly)) ?? true;
 }
 
 type Definition = Variable['defs'][number];

@@ -53,6 +53,25 @@ export function findPrivateKind(script: Script, span: Span, name: string): Priva
   return undefined;
 }
 
+/** The scopes of one function's source, which may be that of a method. Undefined if it does not parse. */
+export function analyseFunction(source: string): Scope[] | undefined {
+  const options: Options = {
+    ecmaVersion: 'latest',
+    ranges: true,
+    checkPrivateFields: false,
+    allowSuperOutsideMethod: true,
+    allowImportExportEverywhere: true,
+  };
+  for (const text of [`(${source})`, `({${source}})`, `(class{${source}})`]) {
+    try {
+      return analyze(parse(text, options) as Program, { ecmaVersion: 2022, ignoreEval: true }).scopes;
+    } catch {
+      // It has another of the forms.
+    }
+  }
+  return undefined;
+}
+
 /** Whether the function whose keyword is at `start` surely ends by `limit`. It parses little but that function. */
 export function functionEndsBy(script: Script, start: number, limit: number): boolean {
   try {

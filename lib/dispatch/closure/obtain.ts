@@ -68,6 +68,8 @@ function prepare(wishes: readonly Wish[], through: readonly AnyFunction[]): (() 
   const sources = new Map<Site, Map<AnyFunction, View>>();
   for (const [fn, view] of views) {
     if (Unreadable.is(view) || isInsideWith(view)) continue;
+    // After a condition, V8 writes `undefined` into locals that were in their dead zone, so the error would be lost.
+    if (view.site.mayUseLocalEarly(fn)) continue;
     sources.set(view.site, (sources.get(view.site) ?? new Map<AnyFunction, View>()).set(fn, view));
   }
   const traps = Array.from(sources.values(), (hosts) => makeTrap(hosts, open));

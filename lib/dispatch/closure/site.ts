@@ -35,6 +35,7 @@ export class Site {
   /** No `eval` can add a variable to the scopes around this place later on. */
   readonly hasFixedScopes: boolean;
   private readonly span: Span | undefined;
+  private usesLocalEarly: boolean | undefined;
   private readonly functionNames = new Map<string, boolean>();
   private readonly proofs = new Map<string, Proof>();
   private readonly privateKinds = new Map<string, PrivateKind | undefined>();
@@ -68,6 +69,11 @@ export class Site {
       this.proofs.set(name, proof);
     }
     return proof === true || proof.some((later) => scope.object[later] !== undefined);
+  }
+
+  /** `fn` is any closure made at this place. */
+  mayUseLocalEarly(fn: object): boolean {
+    return (this.usesLocalEarly ??= deadZone().mayUseLocalEarly(Function.prototype.toString.call(fn)));
   }
 
   /** Undefined unless a class around this place is known to declare `name`. */
