@@ -19,8 +19,11 @@ export function libraryWith(routine: string | undefined, fallback: Maths): Libra
   };
 }
 
-function check(name: string, { method, routine }: Recipe, original: Maths): Recipe | undefined {
+function check(name: string, recipe: Recipe, original: Maths): Recipe | undefined {
+  const { method, routine, needsRoutine, vouchedBy, platform = process.platform } = recipe;
   const reachable = routine !== undefined && addon().callRoutine(routine, 0, 0) !== undefined ? routine : undefined;
+  if (platform !== process.platform || (needsRoutine && !reachable)) return undefined;
+  if (vouchedBy && recipeFor(vouchedBy)?.method !== RECIPES[vouchedBy][0].method) return undefined;
   const library = libraryWith(reachable, original);
   const ours = library[method] as Maths;
   const agrees = probesFor(name).every((operands) => Object.is(ours.apply(library, operands), original(...operands)));
