@@ -2,9 +2,9 @@
 import { configure, info, parallelFor } from '../dist';
 import { Random } from './random';
 
-/** Small enough for the cache, and too long for the branch predictor to learn. */
-const ITEMS = 1 << 16;
-const ROUNDS = 40;
+/** Enough to hide the cost of a call, and few enough for the last cache. */
+const ITEMS = 1 << 20;
+const ROUNDS = 9;
 
 type Range = readonly [low: number, high: number];
 

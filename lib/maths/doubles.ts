@@ -19,9 +19,10 @@ export function signOf(this: Library, x: number): number {
   return this.fromWords((this.highWord(x) & 0x80000000) | 0x3ff00000, 0);
 }
 
-/** The nearest whole number, with halves away from zero. */
-export function nearest(this: Library, x: number): number {
-  return Math.trunc(x + this.fromWords((this.highWord(x) & 0x80000000) | 0x3fe00000, 0));
+/** The whole number nearest to `x * scale`, with halves away from zero. It is 0 while `|x|` is below `threshold(from)`. */
+export function nearestMultiple(this: Library, x: number, scale: number, from: number): number {
+  const least = this.threshold(from);
+  return Math.trunc(x * scale + ((x >= least ? 0.5 : 0) - (x <= -least ? 0.5 : 0)));
 }
 
 /** For a whole `k` from -1022 to 1023. Adding 2^52 leaves it in the low word, with no conversion. */
@@ -29,17 +30,16 @@ export function twoTo(this: Library, k: number): number {
   return this.fromWords(this.lowWord(k + (2 ** 52 + 1023)) << 20, 0);
 }
 
-/** `x * 2^k`, rounded once, for an `x` near 1 and twice the range of `twoTo`. */
+/** `x * 2^k`, rounded once, for an `x` near 1 and a `k` from -1086 to 1087. */
 export function scaled(this: Library, x: number, k: number): number {
-  const half = Math.trunc(0.5 * k);
-  return x * this.twoTo(half) * this.twoTo(k - half);
+  return x * this.twoTo(k + (k < 0 ? 64 : -64)) * (k < 0 ? 2 ** -64 : 2 ** 64);
 }
 
 /** Passes on `m` and `k`, where a positive, normal `x` is `m * 2^k`, and `m` is in the octave from `threshold(least)`. */
 export function inOctave(this: Library, x: number, least: number, use: (m: number, k: number) => number): number {
   const high = this.highWord(x);
-  const k = (high - least) >> 20;
-  return use(this.fromWords(high - (k << 20), this.lowWord(x)), k);
+  const m = this.fromWords(high - ((high - least) & ~0xfffff), this.lowWord(x));
+  return use(m, (high - least) >> 20);
 }
 
 /** The same, for subnormals too. */

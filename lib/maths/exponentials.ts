@@ -3,7 +3,7 @@ import type { Library } from './library';
 
 /** Passes on the parts of `x = k ln 2 + high - low`. */
 export function reduceByLn2(this: Library, x: number, use: (k: number, high: number, low: number) => number): number {
-  const k = Math.abs(x) < this.threshold(0x3fd62e43) ? 0 : this.nearest(1.4426950408889634 * x);
+  const k = this.nearestMultiple(x, Math.LOG2E, 0x3fd62e43);
   return use(k, x - k * 0.6931471803691238, k * 1.9082149292705877e-10);
 }
 
@@ -19,13 +19,11 @@ export function exp(this: Library, x: number): number {
     const r = high - low;
     const c = this.expSeries(r);
     const y = 1 - (low - (r * c) / (2 - c) - high);
-    const size = Math.abs(x);
-    let result = y * this.twoTo(k);
+    let result = this.scaled(y, k);
     // The series misses the last bit of e, which V8 mends.
     if (x === 1) result = Math.E;
-    if (size < 2 ** -28) result = 1 + x;
-    if (size > 708) result = x > 709.782712893384 ? Infinity : x < -745.1332191019411 ? 0 : this.scaled(y, k);
-    return result;
+    if (Math.abs(x) < 2 ** -28) result = 1 + x;
+    return x > 709.782712893384 ? Infinity : x < -745.1332191019411 ? 0 : result;
   });
 }
 

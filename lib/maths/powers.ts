@@ -53,7 +53,7 @@ export function wideLog2(this: Library, size: number, use: (high: number, low: n
 
 export function wideExp2(this: Library, high: number, low: number): number {
   const sum = low + high;
-  const n = Math.abs(sum) < this.threshold(0x3fe00001) ? 0 : this.nearest(sum);
+  const n = this.nearestMultiple(sum, 1, 0x3fe00001);
   const fraction = this.head(low + (high - n));
   const leading = fraction * 0.6931471824645996;
   const trailing = (low - (fraction - (high - n))) * Math.LN2 + fraction * -1.904654299957768e-9;
@@ -62,13 +62,10 @@ export function wideExp2(this: Library, high: number, low: number): number {
   const c = this.expSeries(r);
   // fdlibm subtracts the correction from the quotient. V8 subtracts it from the divisor.
   const y = 1 - ((r * c) / (c - 2 - (lost + r * lost)) - r);
-  let result = y * this.twoTo(n);
-  if (Math.abs(sum) > 1021) {
-    const overflows = sum > 1024 || (sum === 1024 && low + 8.008566259537294e-17 > sum - high);
-    const underflows = sum < -1075 || (sum === -1075 && low <= sum - high);
-    result = overflows ? Infinity : underflows ? 0 : this.scaled(y, n);
-  }
-  return result;
+  const result = this.scaled(y, n);
+  const overflows = sum > 1024 || (sum === 1024 && low + 8.008566259537294e-17 > sum - high);
+  const underflows = sum < -1075 || (sum === -1075 && low <= sum - high);
+  return overflows ? Infinity : underflows ? 0 : result;
 }
 
 export function fdlibmPow(this: Library, x: number, y: number): number {

@@ -9,7 +9,7 @@ export function isHugeAngle(this: Library, x: number): boolean {
 /** Passes on the parts of `x = n pi / 2 + r + tail`. */
 export function reduceAngle(this: Library, x: number, use: (n: number, r: number, tail: number) => number): number {
   const size = Math.abs(x);
-  const n = size < this.threshold(0x3fe921fc) ? 0 : this.nearest(x * 0.6366197723675814);
+  const n = this.nearestMultiple(x, 2 / Math.PI, 0x3fe921fc);
   let high = x - n * 1.5707963267341256;
   let low = n * 6.077100506506192e-11;
   // Near a multiple of pi / 2 most bits cancel, and more bits of pi are needed.
