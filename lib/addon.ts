@@ -38,6 +38,9 @@ export interface Addon {
   /** The address of the view's first element, or 0 if its buffer is detached. */
   addressOf(view: ArrayBufferView): number;
 
+  /** Asks the system to back a new, large view with huge pages, which makes its first touch several times cheaper. */
+  adviseHugePages(view: ArrayBufferView): void;
+
   /**
    * Calls the kernel on each piece `[begin + k * chunk, begin + (k + 1) * chunk)`, the last cut short at `end`, and
    * returns when all have run. `worker` is below `threads` (at most 1024), and unique among the calls in progress.

@@ -1,14 +1,16 @@
-import { checkLoop, type Options } from './dispatch/loop';
-import { makePlainLoop } from './dispatch/in-v8';
-import { collectPlans } from './dispatch/run';
 import { firstDifference } from './difference';
+import { checkLoop, type Options } from './dispatch/loop';
+import { collectPlans, withoutCompiling } from './dispatch/run';
 import { invalidType, KernelError } from './errors';
 import * as abreast from './index';
 
-/** The loops, as a scenario is given them. */
-export type Api = Pick<typeof abreast, 'parallelFor'>;
+/** Where each loop takes its options. */
+const OPTIONS_AT = { parallelFor: 2, parallelReduce: 4, parallelScan: 5, parallelMap: 2, parallelFilter: 2 };
 
-/** These go to every loop of the compiled run, under the loop's own options. */
+/** The loops, as a scenario is given them. */
+export type Api = Pick<typeof abreast, keyof typeof OPTIONS_AT | 'random'>;
+
+/** These go to every loop, under the loop's own options. */
 export type CrossCheckOptions = Omit<Options, 'args'>;
 
 type Outcome<T> = { readonly returned: T } | { readonly threw: unknown };
@@ -21,12 +23,20 @@ function outcomeOf<T>(run: () => T): Outcome<T> {
   }
 }
 
-const plainApi: Api = {
-  parallelFor(range, body, options) {
-    const loop = checkLoop(plainApi.parallelFor, range, body, options);
-    makePlainLoop(loop)(loop, 0, loop.total);
-  },
-};
+function apiWith(options: CrossCheckOptions): Api {
+  const loops = Object.entries(OPTIONS_AT).map(([name, at]) => {
+    const loop = (...args: unknown[]): unknown => {
+      const own = args[at];
+      args[at] =
+        own === undefined || (typeof own === 'object' && own !== null && !Array.isArray(own))
+          ? { ...options, ...own }
+          : own;
+      return Reflect.apply(abreast[name as keyof typeof OPTIONS_AT], undefined, args);
+    };
+    return [name, loop];
+  });
+  return { ...Object.fromEntries(loops), random: abreast.random } as Api;
+}
 
 /**
  * Calls `scenario` once with plain V8 loops and once with compiled ones, and throws a `KernelError` that names the first
@@ -35,12 +45,10 @@ const plainApi: Api = {
 export function crossCheck<T>(scenario: (api: Api) => T, options: CrossCheckOptions = {}): T {
   if (typeof scenario !== 'function') throw invalidType('scenario', 'a function that takes the loops', scenario);
   checkLoop(crossCheck, 0, scenario, options);
-  const compiledApi: Api = {
-    parallelFor: (range, body, own) => abreast.parallelFor(range, body, { ...options, ...own }),
-  };
-  const expected = outcomeOf(() => scenario(plainApi));
+  const api = apiWith(options);
+  const expected = withoutCompiling(() => outcomeOf(() => scenario(api)));
   let actual!: Outcome<T>;
-  collectPlans(() => (actual = outcomeOf(() => scenario(compiledApi))));
+  collectPlans(() => (actual = outcomeOf(() => scenario(api))));
 
   if ('threw' in actual && actual.threw instanceof KernelError) throw actual.threw;
   if ('returned' in expected && expected.returned instanceof Promise) {

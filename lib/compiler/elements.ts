@@ -2,7 +2,7 @@ import type { MachineType } from './ir/ir';
 
 /** How a typed array holds one element. */
 export interface Element {
-  readonly bytes: 1 | 2 | 4 | 8;
+  readonly bytes: 1 | 2 | 4 | 8 | 16;
   readonly kind: 'integer' | 'clamped' | 'float' | 'bigint';
   readonly signed: boolean;
   /** The type of a loaded element in a register. */
@@ -22,5 +22,8 @@ export const ELEMENTS = {
   BigInt64Array: { bytes: 8, kind: 'bigint', signed: true, register: 'i64' },
   BigUint64Array: { bytes: 8, kind: 'bigint', signed: false, register: 'u64' },
 } as const satisfies Record<string, Element>;
+
+/** For BigInts that come from variables and fields, where a sum soon outgrows 64 bits. */
+export const WIDE_BIGINT: Element = { bytes: 16, kind: 'bigint', signed: true, register: 'i128' };
 
 export type ArrayClass = keyof typeof ELEMENTS;

@@ -16,8 +16,15 @@ export const SLOT = {
   firstCapture: 10,
 } as const;
 
-/** The most slots that a kernel adds after the captures: four for each of three dimensions. */
-export const MOST_DERIVED = 12;
+/** The most slots that a kernel may add after the captures. */
+export const MOST_DERIVED = 1024;
+
+/** Each worker's copies of a lane's memory start at a multiple of this many elements, with as many to spare. */
+export const WORKER_PADDING = 64;
+
+export function elementsPerWorker(length: number, copies: number): number {
+  return (Math.ceil((length * copies) / WORKER_PADDING) + 1) * WORKER_PADDING;
+}
 
 export const CONTROL = { lowestBailed: 0, lastNeeded: 1 } as const;
 

@@ -3,30 +3,29 @@
  * text together with the conditions under which that text is right for another call.
  */
 import { canBail, emitModule, type Program, type Quantity } from './emit';
-import { collect, type Kernel } from './ir/ir';
+import { MOST_DERIVED } from './frame';
+import { accessesIn, arrayOf, collect, writes, type Kernel } from './ir/ir';
 import { printKernel } from './ir/print';
 import { assertWellFormed } from './ir/verify';
+import type { Lowered } from './lower';
 import { narrow } from './narrow';
-import { quote, type Obstacle } from './obstacle';
+import { tooLarge, Unsupported } from './obstacle';
 import { Aliases } from './passes/aliases';
 import { arrange } from './passes/arrange';
-import { collapseRowLoop } from './passes/collapse';
-import { findConflict, type Conflict } from './passes/dependences';
 import { flattenBranches } from './passes/flatten';
-import { footprintsOf, mapFootprint, type Footprint } from './passes/footprints';
 import { findInterior } from './passes/partition';
 import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
-import { settle, type Analysed } from './passes/settle';
 import { specialise } from './passes/specialise';
 import { streamingStores } from './passes/streaming';
 import { Preconditions } from './preconditions';
-import type { Setting } from './ranges';
-import { Bounds, valueOf, type Bound } from './ranges/bounds';
-import { extentsOf, spaceOfRange, type Nest } from './space';
+import { Bounds, type Bound } from './ranges/bounds';
+import { schedule, type Schedule } from './schedule';
+import { extentsOf, spaceOfRange } from './space';
 import type { Target } from './target';
+import type { Memory } from './world';
 
-export { lower } from './lower';
+export { lower, type Lowered } from './lower';
 
 /** The call to compile for. */
 export interface Request {
@@ -37,112 +36,85 @@ export interface Request {
   /** Whether to lean on captured values at all, and which of them have been seen to change. */
   readonly specialises: boolean;
   readonly changing: ReadonlySet<number>;
+  /** Whether the code may rely on the contents of arrays, in ways that are checked before each launch. */
+  readonly trusting: boolean;
   /** Is shown the IR after each step. */
   readonly trace?: (step: string, print: () => string) => void;
 }
 
-export interface Compilation {
+export interface Compilation extends Pick<Schedule, 'inOrder' | 'merges' | 'distinct' | 'sparesLastItem' | 'notes'> {
   readonly llvm: string;
   readonly lanes: number;
-  /** Why the items run in order, if they do. */
-  readonly inOrder: Obstacle | undefined;
+  /** An estimate, in cycles for each position. */
+  readonly cost: number;
   readonly canBail: boolean;
+  /** A bailed item may do anything at all. */
+  readonly hasOpaqueBails: boolean;
   readonly logsStores: boolean;
+  /** What it writes, apart from memory that each item has to itself. */
+  readonly written: readonly Memory[];
+  /** The launch must provide these, with a copy for each lane of each worker. */
+  readonly laneMemories: readonly Memory[];
   readonly preconditions: Preconditions;
   /** The slots that were taken for constants, with their values. */
   readonly constants: ReadonlyMap<number, number>;
-  readonly notes: readonly string[];
 }
 
-interface Studied extends Analysed, Nest {
-  readonly setting: Setting;
-  readonly footprints: readonly Footprint[];
-  readonly conflict: Conflict | undefined;
-}
-
-function whyInOrder({ kernel, conflict }: Studied, independent: boolean): Obstacle | undefined {
-  const opaque = collect(kernel.root.body, 'bail').find(({ cause }) => cause === 'opaque');
-  if (opaque && !independent) {
-    return {
-      cause: `${quote(opaque.place!)} may be left to V8, which could then do anything`,
-      remedy: 'throw built-in errors, and check indices that are read from arrays; or pass `independent: true`',
-    };
-  }
-  if (!conflict) return undefined;
-  const { write, other } = conflict;
-  return {
-    cause: `one item may write ${quote(write.place)} where another ${other.writes ? 'writes' : 'reads'} ${quote(other.place)}`,
-    remedy: 'write to a separate array, at indices of your own; or pass `independent: true` if no two items ever meet',
-  };
-}
-
-export function compile(lowered: Kernel, request: Request): Compilation {
-  const { frame, target, independent, specialises } = request;
+export function compile(lowered: Lowered, request: Request): Compilation {
+  const { frame, target, specialises } = request;
   const bounds = new Bounds(frame);
-  const notes: string[] = [];
   const after = (step: string, kernel: Kernel): Kernel => {
     request.trace?.(step, () => printKernel(kernel));
     assertWellFormed(kernel);
     return kernel;
   };
-  const settingOf = ({ space }: Nest): Setting => ({ bounds, extents: extentsOf(bounds, space), specialises });
-  const study = (nest: Nest, vouched: boolean): Studied => {
-    const setting = settingOf(nest);
-    const analysed = settle(nest.kernel, setting);
-    after('ranges', analysed.kernel);
-    const footprints = vouched ? [] : footprintsOf(analysed);
-    const conflict = findConflict(
-      footprints.map((footprint) => mapFootprint(footprint, valueOf)),
-      frame,
-    );
-    return { ...nest, ...analysed, setting, footprints, conflict };
+  let slots = frame.length;
+  const newSlot = (): number => {
+    if (slots === frame.length + MOST_DERIVED) throw tooLarge('writes too many different variables and fields');
+    return slots++;
   };
 
   // Shape the loop for this call, and find its ranges and dependences.
-  const given = { kernel: after('lower', lowered), space: spaceOfRange(bounds, lowered.items.length) };
-  const rows = reshapeIntoRows(given, settingOf(given));
-  if (rows !== given) notes.push('the flat index is run as rows');
+  const given = { kernel: after('lower', lowered.kernel), space: spaceOfRange(bounds, lowered.kernel.items.length) };
+  const rows = reshapeIntoRows(given, { bounds, extents: extentsOf(bounds, given.space), specialises });
   const { kernel, constants } = specialise(rows.kernel, bounds, (slot) => specialises && !request.changing.has(slot));
-  let studied = study({ kernel: after('specialise', kernel), space: rows.space }, independent);
-  let positionsPerItem: Bound = 1;
-  const collapsed = collapseRowLoop(studied.kernel, studied.facts, studied.space);
-  const alongRows = collapsed && study(collapsed, false);
-  if (alongRows && !alongRows.conflict) {
-    studied = alongRows;
-    positionsPerItem = studied.space.at(-1)!.count;
-    notes.push('lanes run along the inner loop');
+  const scheduled = schedule(
+    { kernel: after('specialise', kernel), space: rows.space },
+    { ...request, bounds, newSlot },
+  );
+  const { space, inOrder } = scheduled;
+  const aliases = new Aliases(after('schedule', scheduled.kernel), frame);
+  // The launch keeps checking the real arrays, behind whatever copies of them the kernel now uses.
+  const realAliases = new Aliases(kernel, frame);
+  if (!lowered.exclusive.every((array) => realAliases.standsAlone(array))) {
+    throw new Unsupported(
+      'an array that is written at constant indices overlaps another',
+      'use one view of that memory',
+    );
   }
-  const inOrder = whyInOrder(studied, independent);
-  const aliases = new Aliases(studied.kernel, frame);
 
   // Choose machine types and lanes, for the whole range and for its interior.
-  const interior = findInterior(studied, studied.setting);
-  const narrowed = [studied, interior].map((analysed) => analysed && flattenBranches(narrow(analysed, target)));
-  const mayBail = narrowed.some((kernel) => kernel && collect(kernel.root.body, 'bail').length > 0);
+  const interior = findInterior(scheduled, scheduled.setting);
+  const narrowed = [scheduled, interior].map((analysed) => analysed && flattenBranches(narrow(analysed, target)));
+  const mayBail = narrowed.some((each) => each && collect(each.root.body, 'bail').length > 0);
   const [general, inner] = narrowed.map(
-    (kernel) => kernel && after('narrow', mayBail ? protectBails(kernel, aliases, !inOrder) : kernel),
+    (each) => each && after('narrow', mayBail ? protectBails(each, aliases, !inOrder) : each),
   );
-  const { space } = studied;
   const rowsHold = (items: number): boolean => space.length === 1 || bounds.decide(items, 'le', space.at(-1)!.count);
-  const { main, edge, partitioned } = arrange({
+  const { main, edge, partitioned, cost } = arrange({
     general: general!,
     interior: inner,
     aliases,
     target,
-    rowsHold: inOrder ? undefined : rowsHold,
+    rowsHold: inOrder || scheduled.needsOneLane ? undefined : rowsHold,
   });
-  if (partitioned) notes.push('the interior runs without its border tests');
   const streamed = streamingStores(main, aliases, space, bounds);
-  if (streamed.length > 0) notes.push('large outputs bypass the cache');
 
   // Emit.
   const derived = new Map<Bound, number>();
-  const quantity = (bound: Bound): Quantity => {
-    if (typeof bound === 'number') return bound;
-    if (!derived.has(bound)) derived.set(bound, frame.length + derived.size);
-    return { slot: derived.get(bound)! };
-  };
-  const stores = [main, edge].flatMap((body) => (body ? collect(body.kernel.root.body, 'store') : []));
+  const quantity = (bound: Bound): Quantity =>
+    typeof bound === 'number' ? bound : { slot: derived.get(bound) ?? derived.set(bound, newSlot()).get(bound)! };
+  const accesses = [main, edge].flatMap((body) => (body ? accessesIn(body.kernel.root.body) : []));
   const bails = canBail({ main, edge });
   const program: Program = {
     target,
@@ -155,16 +127,44 @@ export function compile(lowered: Kernel, request: Request): Compilation {
       : undefined,
     edge,
     streamed,
-    repeatable: main.width > 1 && !bails && !stores.some(({ array }) => aliases.isRead(array)),
+    repeatable:
+      main.width > 1 &&
+      !bails &&
+      accesses
+        .filter(writes)
+        .map(arrayOf)
+        .every((array) => array.isTemporary || !aliases.isRead(array)),
   };
+  const notes = [
+    rows !== given && 'the flat index is run as rows',
+    ...scheduled.notes,
+    partitioned && 'the interior runs without its border tests',
+    streamed.length > 0 && 'large outputs bypass the cache',
+  ];
+  const merged = scheduled.merges.flatMap(({ copy, stamps }) => (stamps ? [copy, stamps] : [copy]));
   return {
     llvm: emitModule(program),
     lanes: main.width,
+    cost,
     inOrder,
     canBail: bails,
-    logsStores: stores.some(({ undoable }) => undoable),
-    preconditions: new Preconditions({ ...studied, bounds, aliases, derived, positionsPerItem, slots: frame.length }),
+    hasOpaqueBails: collect(scheduled.kernel.root.body, 'bail').some(({ cause }) => cause === 'opaque'),
+    logsStores: accesses.some((access) => access.kind === 'store' && access.undoable),
+    written: [...new Set(accessesIn(kernel.root.body).filter(writes).map(arrayOf))].filter(
+      ({ isTemporary }) => !isTemporary,
+    ),
+    laneMemories: [...new Set([...accesses.map(arrayOf), ...merged])].filter(({ scope }) => scope === 'lane'),
+    merges: scheduled.merges,
+    distinct: scheduled.distinct,
+    sparesLastItem: scheduled.sparesLastItem,
+    preconditions: new Preconditions({
+      ...scheduled,
+      bounds,
+      aliases: [aliases, realAliases],
+      derived,
+      slots: frame.length,
+    }),
     constants,
-    notes,
+    notes: notes.filter((note) => note !== false),
   };
 }

@@ -15,7 +15,12 @@ export interface Obstacle {
 export class Unsupported extends Error {
   readonly obstacle: Obstacle;
 
-  constructor(cause: string, remedy: string) {
+  constructor(
+    cause: string,
+    remedy: string,
+    /** The whole body is at fault, not just the branch that was being lowered. */
+    readonly isLimit = false,
+  ) {
     super(cause);
     this.obstacle = { cause, remedy };
   }
@@ -30,5 +35,5 @@ export function quote({ source, start, end }: Place): string {
 }
 
 export function tooLarge(what: string): Unsupported {
-  return new Unsupported(`the body ${what}`, 'split it into several smaller loops');
+  return new Unsupported(`the body ${what}`, 'split it into several smaller loops', true);
 }

@@ -1,26 +1,24 @@
 import { SLOT } from './frame';
 import type { Aliases } from './passes/aliases';
-import { findConflict, type Conflict } from './passes/dependences';
+import { conflictsAmong } from './passes/dependences';
 import { mapFootprint, type Footprint } from './passes/footprints';
 import type { Bound, Bounds } from './ranges/bounds';
 import { Formulas } from './ranges/formulas';
+import type { Schedule } from './schedule';
 
-interface Basis {
+interface Basis extends Pick<Schedule, 'footprints' | 'conflicts' | 'positionsPerItem' | 'merges' | 'distinct'> {
   readonly bounds: Bounds;
-  readonly aliases: Aliases;
-  readonly footprints: readonly Footprint[];
-  readonly conflict: Conflict | undefined;
+  readonly aliases: readonly Aliases[];
   /** How many slots the call itself fills. */
   readonly slots: number;
   /** The slot in which the kernel expects each of these. */
   readonly derived: ReadonlyMap<Bound, number>;
-  readonly positionsPerItem: Bound;
 }
 
 /** All that compiled code takes for granted about a call's numbers and addresses, checked before each launch. */
 export class Preconditions {
   private readonly formulas: Formulas;
-  private readonly aliases: Aliases;
+  private readonly aliases: readonly Aliases[];
   private readonly footprints: readonly Footprint[];
   private readonly conflicts: boolean;
   private readonly derived: ReadonlyMap<Bound, number>;
@@ -29,16 +27,22 @@ export class Preconditions {
   private readonly lastSeen: Float64Array;
   private lastAnswer = false;
 
-  constructor({ bounds, aliases, footprints, conflict, derived, positionsPerItem, slots }: Basis) {
+  constructor({ bounds, aliases, footprints, conflicts, derived, positionsPerItem, slots, merges, distinct }: Basis) {
     this.lastSeen = new Float64Array(slots).fill(NaN);
     this.aliases = aliases;
-    this.footprints = footprints.filter(({ array }) => aliases.isWritten(array));
-    this.conflicts = conflict !== undefined;
+    this.footprints = footprints.filter(({ array }) => aliases[0].isWritten(array));
+    this.conflicts = conflicts.length > 0;
     this.derived = derived;
     this.perItem = positionsPerItem;
-    const needed = [positionsPerItem, ...derived.keys()];
+    const needed = [positionsPerItem, ...derived.keys(), ...merges.map(({ mostStep = 0 }) => mostStep)];
+    needed.push(...distinct.flatMap(({ lo, hi, step }) => [lo, hi, step]));
     for (const footprint of this.footprints) mapFootprint(footprint, (bound) => needed.push(bound));
     this.formulas = new Formulas(bounds.guards, needed);
+  }
+
+  /** The value, in the last admitted call, of a bound of the merges or the distinct indices. */
+  read(bound: Bound): number {
+    return this.formulas.read(bound);
   }
 
   /** The kernel counts in positions, of which each item of the last admitted call has this many. */
@@ -64,8 +68,8 @@ export class Preconditions {
 
   private check(frame: Float64Array): boolean {
     const { formulas } = this;
-    if (!formulas.evaluate(frame) || !this.aliases.holdIn(frame)) return false;
+    if (!formulas.evaluate(frame) || !this.aliases.every((aliases) => aliases.holdIn(frame))) return false;
     const footprints = this.footprints.map((footprint) => mapFootprint(footprint, formulas.read));
-    return (findConflict(footprints, frame) !== undefined) === this.conflicts;
+    return !conflictsAmong(footprints, frame).next().done === this.conflicts;
   }
 }

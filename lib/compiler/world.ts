@@ -3,18 +3,46 @@
  * an answer checks on each later call that it still holds.
  */
 import type { Recipe } from '../maths/library';
-import type { Element } from './elements';
+import type { ArrayClass, Element } from './elements';
 import type { Obstacle } from './obstacle';
+import type { Sighting, Transfers } from './transfers';
 
 /** Names one captured object. Two are the same object just when their numbers are equal. */
 export type Reference = number;
 
-export interface ArrayShape {
-  readonly kind: 'array';
-  readonly reference: Reference;
+/** The cause for a variable that does not exist, which `typeof` may still ask about. */
+export const UNDECLARED = 'is not declared';
+
+export type Primitive = undefined | null | boolean | number | bigint | string;
+
+/** A run of elements that compiled code can address. */
+export interface Memory {
+  /** For listings. */
+  readonly name: string;
   readonly element: Element;
   readonly addressSlot: number;
   readonly lengthSlot: number;
+  /**
+   * - `lane`: each lane of each worker has its own copy.
+   * - `arena`: items share it, but each takes a part of its own.
+   */
+  readonly scope?: 'lane' | 'arena';
+  /** Of a lane's copy, where that is not in `lengthSlot`. */
+  readonly capacity?: number;
+  /** A lane's copy that no item reads before it has written it. */
+  readonly isTemporary?: boolean;
+  /** A slot whose value no element exceeds. None is negative. */
+  readonly mostSlot?: number;
+  /** It holds booleans, as 0 and 1. */
+  readonly isFlag?: boolean;
+}
+
+export interface ArrayShape extends Memory {
+  readonly kind: 'array';
+  readonly reference: Reference;
+  readonly form: ArrayClass | 'DataView';
+  /** Other threads can see it. */
+  readonly isShared: boolean;
 }
 
 export interface FunctionShape {
@@ -23,27 +51,90 @@ export interface FunctionShape {
   readonly source: string;
 }
 
+export interface ObjectShape {
+  readonly kind: 'object';
+  readonly reference: Reference;
+  readonly form: 'Object' | 'Array' | 'Map' | 'Set';
+}
+
+/** A function with no text. The name is empty for one that the compiler does not know. */
+export interface BuiltinShape {
+  readonly kind: 'builtin';
+  readonly reference: Reference;
+  readonly name: string;
+}
+
+export type Captured = ArrayShape | FunctionShape | ObjectShape | BuiltinShape;
+
+/** A string whose UTF-16 units are in memory. */
+export interface TextShape extends Memory {
+  readonly kind: 'units';
+}
+
 export type Shape =
-  | { readonly kind: 'constant'; readonly value: undefined | null | boolean | number | bigint | string }
+  | { readonly kind: 'constant'; readonly value: Primitive }
   | { readonly kind: 'number'; readonly slot: number }
   | { readonly kind: 'bigint'; readonly slot: number; readonly bits: number; readonly signed: boolean }
-  | ArrayShape
-  | FunctionShape
-  /** A function with no text. The name is empty for one that the compiler does not know. */
-  | { readonly kind: 'builtin'; readonly reference: Reference; readonly name: string }
-  | { readonly kind: 'object'; readonly reference: Reference }
+  | TextShape
+  | Captured
+  /** A variable that the kernel also writes, by the number that `bind` gave it. */
+  | { readonly kind: 'binding'; readonly id: number }
   /** Something that compiled code cannot use. The cause reads on from the name of the thing. */
   | { readonly kind: 'opaque'; readonly obstacle: Obstacle };
 
-export type Property = Shape | { readonly kind: 'accessor'; readonly getter: Shape };
+export type Property =
+  Shape | { readonly kind: 'absent' } | { readonly kind: 'accessor'; readonly getter: Shape; readonly setter: Shape };
 
-export interface World {
+/** A private name, as the text of one function means it. */
+export interface PrivateKey {
+  readonly name: string;
+  readonly owner: Reference;
+}
+
+export type Key = string | symbol | PrivateKey;
+
+/** An item has to run in V8 before the question can be answered. */
+export interface Pending {
+  readonly kind: 'pending';
+}
+
+/** Each question takes only plain data, so that it can be written down and asked again. */
+export interface Questions {
+  /** `names` lists all the free variables of the function, so that they can be fetched together. */
+  variable(owner: Reference, name: string, names: readonly string[]): Shape;
+  /** Makes a variable writable. From then on, whatever reads it gets a `binding`. */
+  bind(owner: Reference, name: string): Shape | Pending;
+  /** The `this` of an arrow function. */
+  receiver(owner: Reference): Shape | Pending;
+  privateName(key: PrivateKey): { readonly kind: 'field' | 'method' } | Shape | Pending;
+  own(owner: Reference, key: Key): Property;
+  /** Whether it is a writable data property. */
+  isWritable(owner: Reference, key: Key): boolean;
+  prototypeOf(owner: Reference): Shape;
+  /** A built-in object such as `Array.prototype`. */
+  intrinsic(name: string): Shape;
+  /** Whether arrays iterate as they do at start-up, and no prototype of theirs has an element. */
+  arraysArePlain(): boolean;
+  /** The length of a plain array, if it is short and holds no object. */
+  shortLength(owner: Reference): number | undefined;
+  hasElement(array: Reference, index: number): boolean;
+  /** The keys of a Map or Set as a sorted array, or a Map's values in that order. */
+  entries(owner: Reference, part: 'keys' | 'values'): Shape;
+  /** What a bound function holds, as the array `[target, this, ...args]`. Anything else gives `undefined`. */
+  boundParts(owner: Reference): Shape;
+  units(text: string): TextShape;
+  /** A number that is new for each call, for `Math.random`. */
+  seed(): Shape;
+  /** Sets aside slots for memory that the transfers fill. The same name gives the same slots. */
+  slots(name: string, count: number): number;
+}
+
+export interface World extends Questions {
   readonly dimensions: number;
   readonly body: Shape;
   readonly args: readonly Shape[];
-  /** `names` lists all the free variables of the function, so that they can be fetched together. */
-  variable(owner: Reference, name: string, names: readonly string[]): Shape;
-  property(owner: Reference, key: string): Property;
   /** How to get the running V8's bits for a function of `Math`, if there is a way. The answer never changes. */
   recipe(name: string): Recipe | undefined;
+  /** Tries the transfers, and reports the values that they have no kind for yet: all of them, or the first few. */
+  survey(transfers: Transfers, thorough: boolean): Sighting[];
 }

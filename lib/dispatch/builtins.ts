@@ -1,29 +1,40 @@
 /** Tells the real built-ins from functions that have taken their places. */
-import { BUILTINS } from '../compiler/lower/builtins';
-import { ERROR_CLASSES } from '../compiler/lower/throws';
+import { Buffer } from 'node:buffer';
+import { BUILTIN_NAMES } from '../compiler/lower/builtins';
+import * as abreast from './random';
 import type { AnyFunction } from './closure';
-import { lengthGetter, sourceOf } from './intrinsics';
+import { sourceOf } from './intrinsics';
 
-function lookUp(name: string): unknown {
-  if (name === 'TypedArray.length') return lengthGetter;
-  const own = (owner: unknown, key: string): unknown => Object.getOwnPropertyDescriptor(owner ?? {}, key)?.value;
-  return name.split('.').reduce(own, globalThis);
+const ROOTS: Readonly<Record<string, unknown>> = { TypedArray: Object.getPrototypeOf(Int8Array), Buffer, abreast };
+
+/** A path such as `Array.prototype`, followed without running a getter. A getter at its end is itself the answer. */
+export function intrinsicNamed(name: string): unknown {
+  const own = (owner: unknown, key: string): unknown => {
+    const found = Object.getOwnPropertyDescriptor(owner ?? {}, key === 'hasInstance' ? Symbol.hasInstance : key);
+    return found?.value ?? found?.get;
+  };
+  const [root, ...keys] = name.split('.');
+  return keys.reduce(own, ROOTS[root] ?? own(globalThis, root));
 }
 
 /** A wrapper, a proxy or a bound function has another text, and a built-in under another name has that name in it. */
 function isOriginal(name: string, found: unknown): found is AnyFunction {
-  const nativeText = new RegExp(`^function (get )?${name.split('.').at(-1)}\\(\\) \\{ \\[native code\\] \\}$`);
-  return typeof found === 'function' && nativeText.test(sourceOf(found as AnyFunction));
+  if (typeof found !== 'function') return false;
+  const [source, last] = [sourceOf(found as AnyFunction), name.split('.').at(-1)];
+  if (name === 'Buffer' || name.startsWith('abreast.')) return true;
+  // Node writes these in JavaScript, over checks that only its own code can reach.
+  if (name.startsWith('Buffer.'))
+    return /^function (read|write)\w+\(.*offset = 0\) \{\s+(validateNumber|return write\w+\(|val = \+val)/.test(source);
+  const spelt = name.startsWith('console.') ? '\\w*' : last === 'hasInstance' ? '\\[Symbol.hasInstance\\]' : last;
+  return new RegExp(`^function (get )?${spelt}\\(\\) \\{ \\[native code\\] \\}$`).test(source);
 }
 
-const candidates = [...BUILTINS.keys(), ...ERROR_CLASSES].map((name) => [lookUp(name), name] as const);
-
-/** `isNaN` and `Number.isNaN` have one text, so if one has replaced the other, neither is trusted. */
-const names = new Map<unknown, string>(
-  candidates.filter(
-    ([found, name]) => isOriginal(name, found) && candidates.filter(([other]) => other === found).length === 1,
-  ),
-);
+const names = new Map<unknown, string>();
+for (const name of BUILTIN_NAMES) {
+  const found = intrinsicNamed(name);
+  // `isNaN` and `Number.isNaN` have one text, so if one has replaced the other, neither is trusted.
+  if (isOriginal(name, found)) names.set(found, names.has(found) && names.get(found) !== name ? '' : name);
+}
 
 export function builtinName(fn: AnyFunction): string | undefined {
   return names.get(fn);

@@ -2,56 +2,70 @@
  * Lowering asks questions about a call, and they are written down with their answers. Any later call that gives the
  * same answers lowers to the same IR, and asking again is also what fills its frame. So nothing is ever stale.
  */
-import type { Property, Shape, World } from '../compiler/world';
+import type { Questions, Shape, World } from '../compiler/world';
+import type { Reading } from './reading';
 import { recipeFor } from './recipes';
-import type { Reading } from './shapes';
+import { Loader } from './transfers/loader';
 
+/** It holds no value of the call that first asked it, save weakly. */
 export interface Question {
-  readonly ask: (reading: Reading) => Property;
-  readonly answer: Property;
+  readonly ask: (reading: Reading) => unknown;
+  readonly answer: unknown;
 }
 
-function isSame(a: Property, b: Property): boolean {
-  if (a.kind === 'accessor') return b.kind === 'accessor' && isSame(a.getter, b.getter);
-  if (a.kind === 'opaque') return b.kind === 'opaque' && a.obstacle === b.obstacle;
-  for (const key in a) if (!Object.is(a[key as keyof Shape], b[key as keyof Shape])) return false;
+type Asked = Record<string, (...query: unknown[]) => unknown>;
+
+const TOPICS = [
+  ...(['variable', 'bind', 'receiver', 'privateName', 'own', 'isWritable', 'prototypeOf', 'intrinsic'] as const),
+  ...(['arraysArePlain', 'shortLength', 'hasElement', 'entries', 'boundParts', 'units', 'seed', 'slots'] as const),
+] satisfies (keyof Questions)[];
+
+function isSame(a: unknown, b: unknown): boolean {
+  if (Object.is(a, b)) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
+  for (const key in a) if (!isSame(a[key as keyof object], b[key as keyof object])) return false;
   return true;
 }
 
 export function answersAgain(questions: readonly Question[], reading: Reading): boolean {
-  reading.restart();
   return questions.every(({ ask, answer }) => isSame(answer, ask(reading)));
 }
 
-// These are made out here so that a kept question holds on to no value of the call that first asked it.
-const askBody = (reading: Reading): Shape => reading.shapeOf(reading.loop.body);
-const askArgument = (k: number) => (reading: Reading) => reading.shapeOf(reading.loop.args[k]);
-const askVariable =
-  (...query: Parameters<World['variable']>) =>
-  (reading: Reading) =>
-    reading.variable(...query);
-const askProperty =
-  (...query: Parameters<World['property']>) =>
-  (reading: Reading) =>
-    reading.property(...query);
+// These are made out here so that a kept question closes over nothing else.
+const askBody = (reading: Reading): Shape => reading.value(reading.loop.body);
+const askArgument = (k: number) => (reading: Reading) => reading.value(reading.loop.args[k]);
+const askAbout = (topic: string, query: unknown[]) => (reading: Reading) =>
+  (reading as unknown as Asked)[topic](...query);
+const askPinned = (pinned: WeakRef<object>) => (reading: Reading) => reading.value(pinned.deref());
 
 /** A world that adds each new question to `questions`. */
 export function recordingWorld(reading: Reading, questions: Question[]): World {
-  const answers = new Map<string, Property>();
-  function record<T extends Property>(key: string, ask: (reading: Reading) => T): T {
-    if (!answers.has(key)) {
-      answers.set(key, ask(reading));
-      questions.push({ ask, answer: answers.get(key)! });
-    }
-    return answers.get(key) as T;
+  const answers = new Map<string, unknown>();
+  function record<T>(ask: (reading: Reading) => T): T {
+    const answer = ask(reading);
+    questions.push({ ask, answer });
+    return answer;
   }
-  reading.restart();
+  const asker =
+    (topic: (typeof TOPICS)[number]) =>
+    (...query: unknown[]) => {
+      // A new binding can change what a variable or an export is seen to be.
+      const isRead = topic === 'variable' || (topic === 'own' && reading.mayAliasVariables(query[0] as number));
+      const parts = query.slice(0, 2).map((part) => (typeof part === 'symbol' ? [part.toString()] : part));
+      const key = JSON.stringify([topic, isRead && reading.bindings.length, ...parts]);
+      if (!answers.has(key)) answers.set(key, record(askAbout(topic, query)));
+      return answers.get(key);
+    };
+  /** A prototype or a function that is met only inside an array is known by its identity. */
+  const pin = (object: object | null): Shape =>
+    object === null || reading.shapes.has(object) ? reading.value(object) : record(askPinned(new WeakRef(object)));
+
   return {
+    ...(Object.fromEntries(TOPICS.map((topic) => [topic, asker(topic)])) as unknown as Questions),
     dimensions: reading.loop.counts.length,
-    body: record('body', askBody),
-    args: reading.loop.args.map((_, k) => record(`argument ${k}`, askArgument(k))),
+    body: record(askBody),
+    args: reading.loop.args.map((_, k) => record(askArgument(k))),
     recipe: recipeFor,
-    variable: (owner, name, names) => record(`variable ${owner} ${name}`, askVariable(owner, name, names)),
-    property: (owner, key) => record(`property ${owner} ${key}`, askProperty(owner, key)),
+    survey: (transfers, thorough) => new Loader(transfers, reading, { pin, thorough }).gather(),
   };
 }

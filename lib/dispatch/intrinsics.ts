@@ -17,3 +17,31 @@ export function sourceOf(fn: AnyFunction): string {
 /** The class of a typed array from any realm, and nothing for any other object. */
 export const arrayClassOf = getter<string | undefined>(Symbol.toStringTag).of;
 export const { get: lengthGetter, of: lengthOf } = getter<number>('length');
+export const bufferOf = getter<ArrayBufferLike>('buffer').of;
+export const byteLengthOf = getter<number>('byteLength').of;
+
+const viewGetter = (key: string) => Object.getOwnPropertyDescriptor(DataView.prototype, key)!.get!;
+const [viewLength, viewBuffer] = [viewGetter('byteLength'), viewGetter('buffer')];
+
+/** A DataView whose buffer has gone has no bytes. */
+export function bytesOfView(view: object): { length: number; buffer: ArrayBufferLike } {
+  const buffer: ArrayBufferLike = apply(viewBuffer, view, []);
+  try {
+    return { length: apply(viewLength, view, []), buffer };
+  } catch {
+    return { length: 0, buffer };
+  }
+}
+
+export const { random: drawInV8 } = Math;
+
+export type TypedArray = { readonly length: number; [index: number]: number | bigint } & ArrayBufferView;
+
+const constructors = {
+  ...{ Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array },
+  ...{ Float32Array, Float64Array, BigInt64Array, BigUint64Array },
+};
+
+export function newTypedArray(arrayClass: string, length: number): TypedArray {
+  return new constructors[arrayClass as keyof typeof constructors](length);
+}

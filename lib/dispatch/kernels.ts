@@ -1,38 +1,87 @@
 /** The compiled forms of one body: one entry for each set of shapes, and in it one variant for each set of guards. */
 import { addon, type Code } from '../addon';
-import { compile, lower, type Compilation, type Request } from '../compiler';
-import type { Kernel } from '../compiler/ir/ir';
+import { compile, lower, type Compilation, type Lowered, type Request } from '../compiler';
 import { Unsupported, type Obstacle } from '../compiler/obstacle';
 import type { Target } from '../compiler/target';
 import { answersAgain, recordingWorld, type Question } from './capture';
+import type { Wish } from './closure';
 import { signatureOf } from './in-v8';
 import { log, logIr } from './log';
 import type { Loop } from './loop';
-import { frame, Reading } from './shapes';
+import { contentsSuit } from './merges';
+import { Reading, type Call } from './reading';
+import { frame } from './shapes';
+import { fillBuffers } from './transfers/buffers';
+import { Loader } from './transfers/loader';
+import { assertBytesApart, assertObjectsApart } from './transfers/overlaps';
 
 export const PASSES = 'default<O2>';
 
 const MOST_ENTRIES = 16;
 const MOST_VARIANTS = 16;
-/** After this many variants, the captured values are plainly not steady. */
+/** After this many entries, or variants, the captured values are plainly not steady. */
 const MOST_SPECIALISED = 4;
+/** The compiler recurses, and LLVM and the regular expression engine do not check the stack. In small frames. */
+const HEADROOM = 2000;
 
 export interface Variant {
   readonly compilation: Compilation;
-  readonly code: Code;
-  readonly lowered: Kernel;
+  readonly lowered: Lowered;
   readonly request: Request;
+  /** Made when the variant is first accepted. */
+  code: Code | undefined;
   /** In milliseconds of one thread, from the last launch. */
   timePerPosition: number | undefined;
 }
 
+/** The frame is filled for it, and stays so until any JavaScript of the user's runs. */
+export interface Ready {
+  readonly kind: 'ready';
+  readonly variant: Variant;
+  readonly reading: Reading;
+  readonly loader: Loader | undefined;
+}
+
+export type Prepared =
+  | Ready
+  | { readonly kind: 'refused'; readonly obstacle: Obstacle }
+  /** An item must run in V8 first, to make these reachable. */
+  | { readonly kind: 'wishes'; readonly wishes: readonly Wish[] }
+  /** It would have to be compiled, and that was not allowed. */
+  | { readonly kind: 'cold' };
+
+export interface Order {
+  readonly loop: Loop;
+  readonly call: Call;
+  readonly target: Target;
+  readonly mayCompile: boolean;
+  /** Gives an obstacle for code that the caller cannot use, before LLVM spends time on it. */
+  readonly objection?: (compilation: Compilation) => Obstacle | undefined;
+}
+
 interface Entry {
   readonly signature: number;
+  readonly looseStrings: boolean;
   readonly questions: readonly Question[];
   readonly variants: Variant[];
-  readonly lowered: Kernel | Obstacle;
-  /** Set once compiling has failed. */
+  readonly lowered: Lowered | Obstacle;
+  /** Set once the compiler itself has failed. */
   failure?: Obstacle;
+}
+
+const DEEP_STACK: Obstacle = { cause: 'the stack is nearly full', remedy: 'call the loop from less deep a recursion' };
+const HIDDEN_RANDOM: Obstacle = {
+  cause: 'an item that draws from `Math.random` under another name may be handed to V8, which would draw again',
+  remedy: 'call it as `Math.random()`',
+};
+
+function hasHeadroom(): boolean {
+  const descend = (depth: number): number => (depth === 0 ? 0 : descend(depth - 1) + 1);
+  try {
+    return descend(HEADROOM) === HEADROOM;
+  } catch {
+    return false;
+  }
 }
 
 function obstacleFrom(error: unknown): Obstacle {
@@ -50,40 +99,33 @@ function keep<T>(list: T[], item: T, most: number): T {
   return item;
 }
 
+const refused = (obstacle: Obstacle): Prepared => ({ kind: 'refused', obstacle });
+
 export class Kernels {
   private readonly entries: Entry[] = [];
 
-  /**
-   * Code that suits this call, with the frame filled for it; or why there can be none; or nothing, if it would have to
-   * be compiled and that is not allowed.
-   */
-  prepare(loop: Loop, target: Target, mayCompile: boolean): Variant | Obstacle | undefined {
-    const reading = new Reading(loop);
-    const signature = signatureOf(loop);
-    const independent = loop.options.independent ?? false;
-    const entry =
-      this.entries.findLast((known) => known.signature === signature && answersAgain(known.questions, reading)) ??
-      (mayCompile ? this.addEntry(reading, signature) : undefined);
-    if (!entry) return undefined;
-    if ('cause' in entry.lowered) return entry.lowered;
-    const suits = ({ request, compilation }: Variant): boolean =>
-      request.target === target && request.independent === independent && compilation.preconditions.admit(frame);
-    const found = entry.variants.find(suits) ?? entry.failure;
-    if (found || !mayCompile) return found;
-    try {
-      const variant = this.addVariant(entry, entry.lowered, {
-        frame: frame.slice(0, reading.slots),
-        target,
-        independent,
-      });
-      if (!suits(variant)) throw new Error('A kernel turned down the call that it was compiled for');
-      return variant;
-    } catch (error) {
-      return (entry.failure = obstacleFrom(error));
+  prepare(order: Order): Prepared {
+    const signature = signatureOf(order.loop);
+    for (let k = this.entries.length - 1; k >= 0; k--) {
+      const entry = this.entries[k];
+      const reading = entry.signature === signature && new Reading(order.loop, order.call, entry.looseStrings);
+      const prepared = reading && answersAgain(entry.questions, reading) && this.use(entry, reading, order);
+      if (prepared) return prepared;
     }
+    if (!order.mayCompile) return { kind: 'cold' };
+    if (!hasHeadroom()) return refused(DEEP_STACK);
+    const isUnsteady = this.entries.filter(({ variants }) => variants.length > 0).length >= MOST_SPECIALISED;
+    let [entry, reading] = this.lower(order, signature, isUnsteady);
+    if (isUnsteady && ('cause' in entry.lowered || entry.lowered.leavesToV8))
+      [entry, reading] = this.lower(order, signature, false);
+    keep(this.entries, entry, MOST_ENTRIES);
+    return (
+      this.use(entry, reading, order) ?? refused(obstacleFrom(new Error('its data changed while it was compiled')))
+    );
   }
 
-  private addEntry(reading: Reading, signature: number): Entry {
+  private lower({ loop, call }: Order, signature: number, looseStrings: boolean): [Entry, Reading] {
+    const reading = new Reading(loop, call, looseStrings);
     const questions: Question[] = [];
     let lowered: Entry['lowered'];
     try {
@@ -91,30 +133,89 @@ export class Kernels {
     } catch (error) {
       lowered = obstacleFrom(error);
     }
-    return keep(this.entries, { signature, questions, lowered, variants: [] }, MOST_ENTRIES);
+    return [{ signature, looseStrings, questions, lowered, variants: [] }, reading];
   }
 
-  private addVariant(entry: Entry, lowered: Kernel, call: Pick<Request, 'frame' | 'target' | 'independent'>): Variant {
+  /** Gives nothing if the call's data holds kinds of value that the entry was not lowered for. */
+  private use(entry: Entry, reading: Reading, order: Order): Prepared | undefined {
+    const { lowered } = entry;
+    if (reading.wishes.length > 0) return { kind: 'wishes', wishes: reading.wishes };
+    if ('cause' in lowered) return refused(lowered);
+    const { states, tables } = lowered.transfers;
+    try {
+      const loader = states.length + tables.length > 0 ? new Loader(lowered.transfers, reading) : undefined;
+      if (loader) {
+        if (loader.gather().length > 0) return undefined;
+        assertObjectsApart(loader);
+        fillBuffers(loader);
+      }
+      let variant = this.variantFor(entry, lowered, reading, order, true);
+      if (variant && !contentsSuit(variant.compilation, reading.shapes))
+        variant = this.variantFor(entry, lowered, reading, order, false);
+      if (!variant) return entry.failure ? refused(entry.failure) : { kind: 'cold' };
+
+      const { compilation } = variant;
+      if (loader) assertBytesApart(loader, compilation.written);
+      const mayRedraw = lowered.drawsRandom && compilation.canBail && (reading.hidesRandom || Object.isFrozen(Math));
+      const objection = mayRedraw ? HIDDEN_RANDOM : order.objection?.(compilation);
+      if (objection) return refused(objection);
+      variant.code ??= this.codeFor(entry, variant);
+      return { kind: 'ready', variant, reading, loader };
+    } catch (error) {
+      const obstacle = obstacleFrom(error);
+      if (!(error instanceof Unsupported || error instanceof RangeError)) entry.failure = obstacle;
+      return refused(obstacle);
+    }
+  }
+
+  private variantFor(
+    entry: Entry,
+    lowered: Lowered,
+    { shapes }: Reading,
+    order: Order,
+    trusting: boolean,
+  ): Variant | undefined {
+    const { target, mayCompile } = order;
+    const independent = order.loop.options.independent ?? false;
+    const suits = ({ request, compilation }: Variant): boolean =>
+      request.target === target &&
+      request.independent === independent &&
+      request.trusting === trusting &&
+      compilation.preconditions.admit(frame);
+    const found = entry.variants.find(suits);
+    if (found || !mayCompile || entry.failure) return found;
+
     const started = performance.now();
-    const earlier = entry.variants.filter(({ request }) => request.target === call.target);
+    const earlier = entry.variants.filter(({ request }) => request.target === target);
     const constants = earlier.flatMap(({ compilation }) => [...compilation.constants]);
-    const changed = constants.filter(([slot, value]) => !Object.is(call.frame[slot], value)).map(([slot]) => slot);
+    const changed = constants.filter(([slot, value]) => !Object.is(frame[slot], value)).map(([slot]) => slot);
     const request: Request = {
-      ...call,
+      ...{ frame: frame.slice(0, shapes.slots), target, independent, trusting },
       specialises: earlier.length < MOST_SPECIALISED,
       changing: new Set([...changed, ...(earlier.at(-1)?.request.changing ?? [])]),
       trace: logIr.enabled ? (step, print) => logIr('after %s:\n%s', step, print()) : undefined,
     };
-    const compilation = compile(lowered, request);
-    const written = performance.now();
-    const twin = earlier.find((variant) => variant.compilation.llvm === compilation.llvm);
-    const code = twin?.code ?? addon().compile(compilation.llvm, call.target, PASSES);
-    log(
-      'compiled in %s ms, and %s ms more in LLVM',
-      (written - started).toFixed(1),
-      (performance.now() - written).toFixed(1),
+    const variant = {
+      compilation: compile(lowered, request),
+      lowered,
+      request,
+      code: undefined,
+      timePerPosition: undefined,
+    };
+    log('compiled in %s ms', (performance.now() - started).toFixed(1));
+    if (!suits(variant)) throw new Error('A kernel turned down the call that it was compiled for');
+    return keep(entry.variants, variant, MOST_VARIANTS);
+  }
+
+  private codeFor({ variants }: Entry, { compilation: { llvm }, request: { target } }: Variant): Code {
+    const twin = variants.find(
+      ({ code, compilation, request }) => code && request.target === target && compilation.llvm === llvm,
     );
-    return keep(entry.variants, { compilation, code, lowered, request, timePerPosition: undefined }, MOST_VARIANTS);
+    if (twin) return twin.code!;
+    const started = performance.now();
+    const code = addon().compile(llvm, target, PASSES);
+    log('LLVM took %s ms', (performance.now() - started).toFixed(1));
+    return code;
   }
 }
 

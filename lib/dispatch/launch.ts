@@ -1,7 +1,8 @@
 /** Runs compiled code on the pool, and names the items that it handed back. */
 import { addon } from '../addon';
 import { CONTROL, SLOT, UNDO_BYTES } from '../compiler/frame';
-import type { Variant } from './kernels';
+import type { Ready, Variant } from './kernels';
+import { LaneMemory, longestLaunch, type Update } from './merges';
 import { frame } from './shapes';
 
 /** A kernel that can bail runs this many items at a time, so that its bitmap does not grow with the range. */
@@ -34,6 +35,8 @@ export interface Launched {
   readonly reached: number;
   /** In rising order. */
   readonly bailed: Iterable<number> | undefined;
+  /** What the lanes' own copies have to add, in the order of their positions. */
+  readonly updates: Update[];
 }
 
 function chunkFor({ compilation: { lanes }, timePerPosition }: Variant, positions: number, threads: number): number {
@@ -57,10 +60,10 @@ function* takeBailed(bitmap: Int32Array, first: number, lowest: number, last: nu
   spareBitmap = bitmap.fill(0, lowest >> 5);
 }
 
-/** The frame must have been filled for this variant, with no JavaScript of the user's run since. */
-export function launch(variant: Variant, from: number, total: number, crew: Crew): Launched {
-  const { canBail, logsStores, inOrder, preconditions } = variant.compilation;
-  const to = canBail ? Math.min(total, from + WINDOW) : total;
+export function launch({ variant, reading }: Ready, from: number, end: number, crew: Crew): Launched {
+  const { compilation } = variant;
+  const { canBail, logsStores, inOrder, preconditions, laneMemories } = compilation;
+  const to = Math.min(end, from + (canBail ? WINDOW : Infinity), from + longestLaunch(compilation));
   const scale = preconditions.positionsPerItem;
   const positions = (to - from) * scale;
   const isShort = !crew.insists && positions * (variant.timePerPosition ?? Infinity) < WORTH_SHARING;
@@ -80,14 +83,18 @@ export function launch(variant: Variant, from: number, total: number, crew: Crew
     frame[SLOT.undo] = addon().addressOf(undoLog);
   }
 
+  const laneMemory = laneMemories.length > 0 ? new LaneMemory(compilation, reading.shapes, threads) : undefined;
+
   const started = performance.now();
-  addon().launch(variant.code, frame, from * scale, to * scale, chunk, threads, crew.openMp);
+  addon().launch(variant.code!, frame, from * scale, to * scale, chunk, threads, crew.openMp);
+  const spent = performance.now() - started;
+  const updates = laneMemory?.updates() ?? [];
   const lowest = bitmap ? control[CONTROL.lowestBailed] : NONE;
   if (lowest === NONE) {
-    variant.timePerPosition = ((performance.now() - started) * threads) / positions;
-    return { threads, reached: to, bailed: undefined };
+    variant.timePerPosition = (spent * threads) / positions;
+    return { threads, reached: to, bailed: undefined, updates };
   }
   spareBitmap = undefined;
   const last = Math.min(control[CONTROL.lastNeeded], to - from - 1);
-  return { threads, reached: from + last + 1, bailed: takeBailed(bitmap!, from, lowest, last) };
+  return { threads, reached: from + last + 1, bailed: takeBailed(bitmap!, from, lowest, last), updates };
 }

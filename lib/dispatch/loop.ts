@@ -2,6 +2,7 @@
 import { invalidType, outOfRange } from '../errors';
 import { aBoolean, checkFields, oneOf, type Checks } from './checks';
 import type { AnyFunction } from './closure';
+import { arrayClassOf } from './intrinsics';
 import { SETTING_CHECKS, type Settings } from './settings';
 
 export interface Options<Args extends readonly unknown[] = []> extends Pick<
@@ -16,7 +17,12 @@ export interface Options<Args extends readonly unknown[] = []> extends Pick<
   independent?: boolean;
 }
 
-type CheckedOptions = Options<readonly unknown[]>;
+export interface CombiningOptions<Args extends readonly unknown[] = []> extends Options<Args> {
+  /** Vouches that `combine` is associative, and has no effects. */
+  associative?: boolean;
+}
+
+type CheckedOptions = CombiningOptions<readonly unknown[]> & { into?: object };
 
 export interface Loop {
   readonly body: AnyFunction;
@@ -32,7 +38,13 @@ export interface Loop {
 
 const MOST_ARGS = 256;
 const NO_OPTIONS: CheckedOptions = {};
+const FROM_ZERO = [0];
 const NO_ARGS: readonly unknown[] = [];
+
+export function checkArray(name: string, value: unknown): object {
+  if (Array.isArray(value) || (ArrayBuffer.isView(value) && arrayClassOf(value))) return value;
+  throw invalidType(name, 'an array or a typed array', value);
+}
 
 const OPTION_CHECKS: Checks<CheckedOptions> = {
   args: (name, value) => {
@@ -42,6 +54,8 @@ const OPTION_CHECKS: Checks<CheckedOptions> = {
   },
   ensure: oneOf(['native', 'parallel']),
   independent: aBoolean,
+  associative: aBoolean,
+  into: checkArray,
   threads: SETTING_CHECKS.threads,
   executor: SETTING_CHECKS.executor,
   device: SETTING_CHECKS.device,
@@ -54,6 +68,18 @@ function checkIndex(name: string, value: unknown, expected = 'an integer'): numb
 }
 
 export function checkLoop(entry: AnyFunction, range: unknown, body: unknown, given: unknown): Loop {
+  if (Number.isSafeInteger(range) && typeof body === 'function' && given === undefined) {
+    const total = Math.max(range as number, 0);
+    return {
+      body: body as AnyFunction,
+      starts: FROM_ZERO,
+      counts: [total],
+      total,
+      args: NO_ARGS,
+      options: NO_OPTIONS,
+      entry,
+    };
+  }
   const isList = Array.isArray(range);
   if (isList && (range.length < 1 || range.length > 3)) throw outOfRange('range.length', '1, 2 or 3', range.length);
   const starts: number[] = [];

@@ -2,53 +2,38 @@
 import { addon } from '../addon';
 import type { Obstacle } from '../compiler/obstacle';
 import { KernelError } from '../errors';
-import { Kernels, llvmFor, PASSES, type Variant } from './kernels';
+import { obtain } from './closure';
+import type { Job, Pass, Strategy } from './job';
+import { Kernels, llvmFor, PASSES, type Prepared, type Ready, type Variant } from './kernels';
 import { launch, type Crew } from './launch';
 import { log } from './log';
-import type { Loop } from './loop';
 import { machine, targetOf } from './machine';
 import { Plan, type PlanTarget } from './plan';
+import { withSameDraws } from './random';
+import { Call } from './reading';
 import { settings } from './settings';
-import type { Site } from './site';
+import { resultsOf } from './transfers/results';
 import { explanation, placeOfCall, warnOnce, type Setback } from './warning';
 
-/** Compiled code is seldom more than this many times faster than V8, which keeps a stale estimate of V8 in check. */
-const MOST_SPEED_UP = 200;
-
 const MANY_BAILS: Obstacle = {
-  cause: 'compiled code handed most of its items back',
-  remedy: 'keep BigInts within 255 bits, and exceptions rare',
+  cause:
+    'compiled code handed most of its items back, as it does for a log, a very wide BigInt or a very long local array',
+  remedy: 'keep such items rare',
 };
 
-export interface Attempt {
-  readonly site: Site;
-  readonly loop: Loop;
+export interface Manner {
   readonly mayCompile: boolean;
   /** `explain` or `ensure` asked for it, so the user needs no warning. */
   readonly forced: boolean;
   readonly plan: Plan | undefined;
 }
 
-function prepare({ site, loop, mayCompile }: Attempt): Variant | Obstacle | undefined {
-  let target;
-  try {
-    target = targetOf(settings().simd ?? machine().levels[0]);
-  } catch (error) {
-    return { cause: 'the native addon did not load', remedy: (error as Error).message.replace(/\.$/, '') };
-  }
-  return (site.kernels ??= new Kernels()).prepare(loop, target, mayCompile);
-}
-
-function report({ site, loop, forced, plan }: Attempt, setback: Setback, obstacle: Obstacle): void {
-  const text = explanation(setback, obstacle);
-  log('a loop %s', text);
-  plan?.notes.push(text);
-  if (!forced) warnOnce(site, loop, setback, obstacle);
-}
-
-function refuse(loop: Loop, setback: Setback, obstacle: Obstacle): KernelError {
-  const code = setback === 'runs in V8' ? 'ERR_KERNEL_NOT_NATIVE' : 'ERR_KERNEL_NOT_PARALLEL';
-  return new KernelError(code, `The loop at ${placeOfCall(loop)} ${explanation(setback, obstacle)}`);
+export interface Outcome {
+  /** The first item that has not run. */
+  readonly reached: number;
+  readonly wasCompiled: boolean;
+  /** The milliseconds that went on getting ready. */
+  readonly overhead: number;
 }
 
 function describe(plan: Plan, variant: Variant): void {
@@ -63,80 +48,162 @@ function describe(plan: Plan, variant: Variant): void {
   });
 }
 
-function crewFor({ loop: { options }, forced }: Attempt): Crew {
-  const threads = options.threads ?? settings().threads ?? machine().cores;
-  return {
-    threads,
-    insists: forced || options.threads !== undefined,
-    openMp: (options.executor ?? settings().executor) === 'openmp',
-  };
-}
+class Attempt {
+  private call = new Call();
+  /** Prepared for the strategy that was chosen, and not yet launched. */
+  private ready: Ready | undefined;
 
-/** Returns how far it got. The rest is V8's. */
-function runFrom(attempt: Attempt, first: Variant, from: number): number {
-  const { site, loop, plan } = attempt;
-  const crew = crewFor(attempt);
-  let variant: Variant | Obstacle | undefined = first;
-  let respite = 0;
-  while (from < loop.total && variant && 'code' in variant) {
-    const { threads, reached, bailed } = launch(variant, from, loop.total, crew);
+  constructor(
+    private readonly job: Job,
+    private readonly manner: Manner,
+  ) {}
+
+  run(start: number): Outcome {
+    const { job, call } = this;
+    const started = performance.now();
+    let from = start;
+    let [strategy, prepared] = this.choose(from);
+    if (prepared.kind === 'wishes') {
+      if (from === job.loop.total) return { reached: from, wasCompiled: false, overhead: 0 };
+      obtain(prepared.wishes, () => job.inV8(from, ++from), [job.loop.body]);
+      call.hasWished = true;
+      call.closures.clear();
+      [strategy, prepared] = this.choose(from);
+    }
+    const overhead = performance.now() - started;
+    if (prepared.kind === 'refused') this.suffer('runs in V8', prepared.obstacle);
+    if (prepared.kind !== 'ready') return { reached: from, wasCompiled: false, overhead };
+
+    const { inOrder, lanes } = prepared.variant.compilation;
+    if (inOrder) this.suffer('runs in order', inOrder);
+    if (this.manner.plan) describe(this.manner.plan, prepared.variant);
+    log('%d items run compiled, on %d lanes', job.loop.total - from, lanes);
+    this.ready = prepared;
+    strategy.run((pass, first, onV8) => this.runPass(pass, first, strategy, onV8));
+    return { reached: job.loop.total, wasCompiled: true, overhead };
+  }
+
+  private choose(from: number): [Strategy, Prepared] {
+    let choice!: [Strategy, Prepared];
+    for (const strategy of this.job.strategies(from)) {
+      choice = [strategy, this.prepare(strategy, strategy, this.manner.mayCompile)];
+      if (choice[1].kind !== 'refused') break;
+    }
+    return choice;
+  }
+
+  private prepare({ loop, site }: Pass, { objection }: Strategy, mayCompile: boolean): Prepared {
+    let target;
+    try {
+      target = targetOf(settings().simd ?? machine().levels[0]);
+    } catch (error) {
+      return {
+        kind: 'refused',
+        obstacle: { cause: 'the native addon did not load', remedy: (error as Error).message.replace(/\.$/, '') },
+      };
+    }
+    return (site.kernels ??= new Kernels()).prepare({ loop, call: this.call, target, mayCompile, objection });
+  }
+
+  /** Throws if the caller ruled this setback out. */
+  private suffer(setback: Setback, obstacle: Obstacle): void {
+    const { loop, site } = this.job;
+    const { ensure } = loop.options;
+    const inV8 = setback === 'runs in V8';
+    const text = explanation(setback, obstacle);
+    if (ensure === 'parallel' || (ensure && inV8)) {
+      throw new KernelError(
+        inV8 ? 'ERR_KERNEL_NOT_NATIVE' : 'ERR_KERNEL_NOT_PARALLEL',
+        `The loop at ${placeOfCall(loop)} ${text}`,
+      );
+    }
+    log('a loop %s', text);
+    this.manner.plan?.notes.push(text);
+    if (!this.manner.forced) warnOnce(site, loop, setback, obstacle);
+  }
+
+  private crew(): Crew {
+    const { options } = this.job.loop;
+    return {
+      threads: options.threads ?? settings().threads ?? machine().cores,
+      insists: this.manner.forced || options.threads !== undefined,
+      openMp: (options.executor ?? settings().executor) === 'openmp',
+    };
+  }
+
+  private runPass(pass: Pass, start: number, strategy: Strategy, onV8?: (item: number) => void): void {
+    const { loop, site } = pass;
+    const { plan, forced } = this.manner;
+    const inV8 = (from: number, to: number): void => {
+      // It may change any capture, or take a buffer away.
+      if (from < to) this.call.closures.clear();
+      if (!onV8) return site.plainLoop(loop, this.job.site)(loop, from, to);
+      for (let item = from; item < to; item++) {
+        onV8(item);
+        site.plainLoop(loop, this.job.site)(loop, item, item + 1);
+      }
+    };
+    let [from, respite] = [start, 0];
+    // Each pass of a job has its own items, which must not repeat each other's draws.
+    if (!this.ready) this.call.reseed();
+    while (from < loop.total) {
+      const ready = this.ready ?? this.prepare(pass, strategy, respite === 0);
+      this.ready = undefined;
+      if (ready.kind !== 'ready') break;
+      const { inOrder, sparesLastItem } = ready.variant.compilation;
+      const to = sparesLastItem ? loop.total - 1 : loop.total;
+      if (from === to) break;
+
+      const { reached, bailed } = this.launchAndFinish(ready, from, to, inV8);
+      const launched = reached - from;
+      from = reached;
+      if (plan) plan.bailed += bailed;
+      if (bailed > 0) log('%d of %d items went to V8', bailed, launched);
+      if (bailed > 0 && inOrder) {
+        // Coming back costs a capture, so V8 keeps twice as many items after each bail.
+        const until = Math.min(loop.total, from + respite);
+        inV8(from, until);
+        [from, respite] = [until, 2 * respite + 1];
+      } else if (2 * bailed > launched && !forced) {
+        this.suffer('runs in V8', MANY_BAILS);
+        break;
+      }
+    }
+    inV8(from, loop.total);
+  }
+
+  private launchAndFinish(
+    ready: Ready,
+    from: number,
+    to: number,
+    inV8: (from: number, to: number) => void,
+  ): { reached: number; bailed: number } {
+    const { threads, reached, bailed, updates } = launch(ready, from, to, this.crew());
+    const { plan } = this.manner;
     if (plan) plan.threads = Math.max(plan.threads, threads);
-    const launched = reached - from;
-    from = reached;
-    if (!bailed) continue;
-
-    const inV8 = site.plainLoop(loop);
+    const results = ready.loader && resultsOf(ready.loader);
+    const catchUp = (position: number): void => {
+      while (updates.length > 0 && updates[0].position < position) updates.shift()!.apply();
+      results?.writeStates();
+    };
+    results?.writeTables();
     let count = 0;
-    for (const item of bailed) {
-      count++;
-      if (plan) plan.bailed++;
-      inV8(loop, item, item + 1);
+    try {
+      for (const item of bailed ?? []) {
+        catchUp(item);
+        count++;
+        const run = (): void => inV8(item, item + 1);
+        if (ready.variant.lowered.drawsRandom) withSameDraws(this.call.seed, item, run);
+        else run();
+      }
+    } finally {
+      catchUp(Infinity);
     }
-    log('%d of %d items went to V8', count, launched);
-    if (variant.compilation.inOrder) {
-      // Coming back costs a capture, so V8 keeps twice as many items after each bail.
-      const until = Math.min(loop.total, from + respite);
-      inV8(loop, from, until);
-      [from, respite] = [until, 2 * respite + 1];
-    } else if (2 * count > launched && !attempt.forced) {
-      report(attempt, 'runs in V8', MANY_BAILS);
-      site.isWarm = false;
-      site.credit = -site.timePerItem * loop.total * MOST_SPEED_UP;
-      break;
-    }
-    // V8 may have changed any capture, or taken a buffer away.
-    if (from < loop.total) variant = prepare({ ...attempt, mayCompile: false });
+    return { reached, bailed: count };
   }
-  return from;
 }
 
-/** Runs what it can of the items from `from` on in compiled code, and returns the first that is left. */
-export function runNatively(attempt: Attempt, from: number): number {
-  const { site, loop, plan } = attempt;
-  const { ensure } = loop.options;
-  const started = performance.now();
-  const prepared = prepare(attempt);
-  const spent = performance.now() - started;
-  site.isWarm = prepared !== undefined && 'code' in prepared;
-  // A sample that includes compiling, or a collection, would keep the site in V8 for good.
-  site.overhead = Math.min(spent, 2 * site.overhead + 0.01);
-  site.credit -= spent;
-  if (!prepared) return from;
-
-  if ('cause' in prepared) {
-    if (ensure) throw refuse(loop, 'runs in V8', prepared);
-    report(attempt, 'runs in V8', prepared);
-    site.credit = Math.min(site.credit, 0) - spent;
-    return from;
-  }
-  const { inOrder, lanes, preconditions } = prepared.compilation;
-  if (inOrder && ensure === 'parallel') throw refuse(loop, 'runs in order', inOrder);
-  if (inOrder) report(attempt, 'runs in order', inOrder);
-  if (plan) describe(plan, prepared);
-  log('%d items run compiled, on %d lanes', loop.total - from, lanes);
-
-  const perItem = preconditions.positionsPerItem;
-  const reached = runFrom(attempt, prepared, from);
-  site.timePerItem = Math.min(site.timePerItem, (prepared.timePerPosition ?? Infinity) * perItem * MOST_SPEED_UP);
-  return reached;
+/** Runs the items from `from` on in compiled code, if it can. */
+export function runNatively(job: Job, from: number, manner: Manner): Outcome {
+  return new Attempt(job, manner).run(from);
 }

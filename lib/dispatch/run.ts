@@ -2,73 +2,99 @@
  * Chooses the engine. A loop starts in V8, which measures it, and moves to compiled code once that is sure to pay:
  * when the time spent there and the time still ahead come to what compiling costs. All times are in milliseconds.
  */
+import type { Job } from './job';
 import { log } from './log';
-import type { Loop } from './loop';
 import type * as Native from './native';
 import { Plan } from './plan';
 import { settings } from './settings';
-import { siteOf, type Site } from './site';
+import type { Site } from './site';
 import { placeOfCall } from './warning';
 
+/** From the first calls of `bench/`. */
 const COMPILE_TIME = 25;
 /** Loading the compiler and LLVM, and connecting to the inspector. */
 const START_UP_TIME = 45;
 /** Until a body has run this long, V8 has not optimised it, and it looks many times slower than it will be. */
 const WARM_UP_TIME = 8;
-/** Compiled code must have this many times its overhead to win back. */
-const MARGIN = 2;
-const LEAST_OVERHEAD = 0.001;
+const LEAST_OVERHEAD = 0.002;
+/** What compiled code was seen to cost counts for this much less after each call in V8, so it gets another try. */
+const FORGETTING = 0.98;
+/** Compiled code is seldom more than this many times faster than V8, which keeps a stale estimate of V8 in check. */
+const MOST_SPEED_UP = 400;
 /** Each stretch in V8 is this many times the last, and aims to be no longer than `LONGEST_STRETCH`. */
 const GROWTH = 8;
 const LONGEST_STRETCH = 1;
 /** A loop that looks shorter than this runs in one stretch. */
 const BRIEF = 0.02;
+/** Reading the clock would be much of a loop shorter than this, so only one call in so many does. */
+const TINY = 0.002;
+const TIMED_EVERY = 32;
 
 let native: typeof Native | undefined;
 /** Where `explain` is collecting plans. */
 let plans: Plan[] | undefined;
+let staysInV8 = false;
 
-function runNatively(attempt: Native.Attempt, from: number): number {
+function runNatively(job: Job, from: number, manner: Native.Manner): number {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- most programs never compile, and need not load it
   native ??= require('./native') as typeof Native;
-  const wasWarm = attempt.site.isWarm;
-  const reached = native.runNatively(attempt, from);
-  if (attempt.mayCompile && !wasWarm) attempt.site.credit = Math.min(attempt.site.credit, 0);
+  const { site, loop } = job;
+  const started = performance.now();
+  const { reached, wasCompiled, overhead } = native.runNatively(job, from, manner);
+  const spent = performance.now() - started;
+  site.hasTried = true;
+  // What was spent on getting ready is set against the time in V8, and a failure waits twice as long to try again.
+  site.credit =
+    Math.min(site.credit, manner.mayCompile && !site.isWarm ? 0 : Infinity) - overhead * (wasCompiled ? 1 : 2);
+  site.isWarm = wasCompiled;
+  // A sample that includes compiling, or a collection, counts for little.
+  site.overhead = Math.min(overhead, 1.5 * site.overhead + LEAST_OVERHEAD);
+  if (wasCompiled && loop.total > from) {
+    const perItem = (spent - overhead) / (loop.total - from);
+    site.nativeTimePerItem = Math.min(perItem, 1.5 * site.nativeTimePerItem + 0.25 * site.timePerItem);
+    site.timePerItem = Math.min(site.timePerItem, perItem * MOST_SPEED_UP);
+  }
   return reached;
 }
 
-function repaysOverhead(site: Site, ahead: number): boolean {
-  return ahead > MARGIN * Math.max(site.overhead, LEAST_OVERHEAD);
+function repaysOverhead(site: Site, items: number): boolean {
+  return items * (site.timePerItem - site.nativeTimePerItem) > 1.25 * Math.max(site.overhead, LEAST_OVERHEAD);
 }
 
-function repaysCompiling(site: Site, ahead: number): boolean {
-  const cost = COMPILE_TIME + (native ? 0 : START_UP_TIME);
-  const isSettled = site.credit >= WARM_UP_TIME || site.kernels !== undefined;
-  return site.credit + (isSettled ? ahead : 0) >= cost;
+function repaysCompiling(site: Site, items: number): boolean {
+  const isSettled = site.credit >= WARM_UP_TIME || site.hasTried;
+  return site.credit + (isSettled ? items * site.timePerItem : 0) >= COMPILE_TIME + (native ? 0 : START_UP_TIME);
 }
 
-function runAdaptively(site: Site, loop: Loop): void {
-  const { total } = loop;
+/** Runs a job with no regard to `explain` or `ensure`. */
+export function runAdaptively(job: Job): void {
+  const { site } = job;
+  const { total } = job.loop;
+  if (site.timePerItem > 0 && total * site.timePerItem < TINY && ++site.untimedCalls < TIMED_EVERY)
+    return job.inV8(0, total);
+  site.untimedCalls = 0;
+
   let done = 0;
   let stretch = site.timePerItem === 0 ? 1 : Math.ceil(BRIEF / site.timePerItem);
   let lastRate = site.timePerItem || Infinity;
   let [looked, compiled] = [false, false];
   while (done < total) {
-    const ahead = (total - done) * site.timePerItem;
-    if (!compiled && repaysOverhead(site, ahead)) {
-      const mayCompile = repaysCompiling(site, ahead);
+    if (!compiled && repaysOverhead(site, total - done)) {
+      const mayCompile = repaysCompiling(site, total - done);
       if (mayCompile || (site.isWarm && !looked)) {
-        if (mayCompile && !site.isWarm)
-          log('a loop with about %s ms ahead of it in V8 is worth compiling', ahead.toFixed(1));
+        if (!site.isWarm)
+          log(
+            'a loop with about %s ms ahead of it in V8 is worth compiling',
+            ((total - done) * site.timePerItem).toFixed(1),
+          );
         [looked, compiled] = [true, mayCompile];
-        done = runNatively({ site, loop, mayCompile, forced: false, plan: undefined }, done);
-        continue;
+        done = runNatively(job, done, { mayCompile, forced: false, plan: undefined });
+        if (done === total) return;
       }
     }
     const until = compiled ? total : Math.min(total, done + stretch);
-    const plainLoop = site.plainLoop(loop);
     const started = performance.now();
-    plainLoop(loop, done, until);
+    job.inV8(done, until);
     const spent = performance.now() - started;
     site.credit += spent;
     // One stretch may have met a collection, or lost its core.
@@ -77,16 +103,28 @@ function runAdaptively(site: Site, loop: Loop): void {
     stretch = Math.ceil(Math.min(stretch * GROWTH, LONGEST_STRETCH / lastRate));
     done = until;
   }
+  site.overhead *= FORGETTING;
+  site.nativeTimePerItem *= FORGETTING;
 }
 
-export function runLoop(loop: Loop): void {
+export function runJob(job: Job): void {
   settings();
-  const site = siteOf(loop);
-  if (!plans && !loop.options.ensure) return runAdaptively(site, loop);
-  const plan = plans && new Plan(placeOfCall(loop));
+  if (staysInV8) return job.inV8(0, job.loop.total);
+  if (!plans && !job.loop.options.ensure) return runAdaptively(job);
+  const plan = plans && new Plan(placeOfCall(job.loop));
   if (plan) plans!.push(plan);
-  const reached = runNatively({ site, loop, mayCompile: true, forced: true, plan }, 0);
-  site.plainLoop(loop)(loop, reached, loop.total);
+  job.inV8(runNatively(job, 0, { mayCompile: true, forced: true, plan }), job.loop.total);
+}
+
+/** Calls `run`, with each loop in it left to V8 whatever its options say. */
+export function withoutCompiling<T>(run: () => T): T {
+  const outer = staysInV8;
+  staysInV8 = true;
+  try {
+    return run();
+  } finally {
+    staysInV8 = outer;
+  }
 }
 
 /** Calls `run`, compiling each loop in it whatever its size. */

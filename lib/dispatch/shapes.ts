@@ -1,16 +1,18 @@
-/** Reads the values that a body uses, fills the frame from them, and describes them to the compiler. Runs no user code. */
+/** Describes values to the compiler, and gives them their slots in the frame. Runs no user code. */
 import { types } from 'node:util';
 import { addon } from '../addon';
 import { ELEMENTS, type ArrayClass } from '../compiler/elements';
 import { MOST_DERIVED, SLOT } from '../compiler/frame';
-import { tooLarge, type Obstacle } from '../compiler/obstacle';
-import type { Property, Reference, Shape } from '../compiler/world';
+import { tooLarge } from '../compiler/obstacle';
+import type { Memory, ObjectShape, Reference, Shape, TextShape } from '../compiler/world';
 import { builtinName } from './builtins';
-import { readVariables, Unreadable, type AnyFunction } from './closure';
-import { arrayClassOf, lengthOf, sourceOf } from './intrinsics';
+import type { AnyFunction } from './closure';
+import { arrayClassOf, bufferOf, bytesOfView, lengthOf, sourceOf, type TypedArray } from './intrinsics';
 import type { Loop } from './loop';
 
-const MOST_SLOTS = 4096;
+const MOST_SLOTS = 8192;
+/** A longer string is data, and not the name of a mode. */
+const LONGEST_CONSTANT = 32;
 
 /** One frame serves every call: no JavaScript runs between filling it and the end of its launch. */
 export const frame = new Float64Array(MOST_SLOTS + MOST_DERIVED);
@@ -25,81 +27,55 @@ const BIGINT_WIDTHS = [
   { bits: 64, signed: true },
 ];
 
-function opaque(cause: string, remedy: string): Shape {
+export function opaque(cause: string, remedy: string): Shape {
   return { kind: 'opaque', obstacle: { cause, remedy } };
 }
 
-const PASS_IT = 'pass the value in `args`';
-const UNREADABLE: Record<Unreadable['reason'], Obstacle> = {
-  'no-inspector': { cause: 'cannot be read, as the inspector is not available', remedy: PASS_IT },
-  uninitialised: {
-    cause: 'may not be initialised yet',
-    remedy: 'give it a value other than `undefined` before the loop',
-  },
-  undeclared: { cause: 'is not declared', remedy: 'declare it' },
-  'dynamic-scope': { cause: 'is looked up through a `with` statement', remedy: PASS_IT },
-  accessor: { cause: 'can only be read by running a getter', remedy: PASS_IT },
-  'function-name': { cause: 'is the name of a function expression', remedy: 'use a function declaration or a const' },
-};
-const PROXY = opaque('goes through a proxy', 'read what the body needs before the loop');
-const INHERITED_ELEMENT = opaque('is inherited from a typed array', 'index the array itself');
+export const PROXY = opaque('is a proxy', 'read what the body needs before the loop');
 const SYMBOL = opaque('is a symbol', 'use a number in its place');
 const HALF_FLOATS = opaque('is a kind of typed array that cannot be compiled', 'use a Float32Array');
-const NOTHING: Shape = { kind: 'constant', value: undefined };
 
-/** The values of one call. Closures are slow to read, so they are kept while several kernels are tried. */
-export class Reading {
-  slots = 0;
-  private objects: object[] = [];
-  private shapes = new Map<object, Shape>();
-  private readonly closures = new Map<AnyFunction, Map<string, unknown>>();
+export function unitsOf(text: string): Uint16Array {
+  const units = new Uint16Array(text.length);
+  Buffer.from(units.buffer).write(text, 'utf16le');
+  return units;
+}
 
-  constructor(readonly loop: Loop) {}
+function formOf(object: object): ObjectShape['form'] {
+  return Array.isArray(object) ? 'Array' : types.isMap(object) ? 'Map' : types.isSet(object) ? 'Set' : 'Object';
+}
 
-  /** Numbers slots and references from the start again. The same questions then get the same numbers. */
-  restart(): void {
-    const { starts, counts } = this.loop;
-    frame.fill(0, SLOT.start, SLOT.firstCapture);
-    frame.set(starts, SLOT.start);
-    // An empty range is compiled as if it had one item, and never launched.
-    counts.forEach((count, k) => (frame[SLOT.count + k] = Math.max(count, 1)));
-    this.slots = SLOT.firstCapture;
-    this.objects = [];
-    this.shapes = new Map();
+/** The objects and the memory of one call. The same values, met in the same order, get the same numbers. */
+export class Shapes {
+  slots: number = SLOT.firstCapture;
+  /** By reference. */
+  readonly objects: object[] = [];
+  /** By address slot. This also keeps them alive until the launch has ended. */
+  readonly memories = new Map<number, TypedArray>();
+  private readonly known = new Map<object, Shape>();
+
+  /** With `looseStrings`, even short strings are parameters, as they have been seen to change. */
+  constructor(
+    { starts, counts }: Loop,
+    private readonly looseStrings: boolean,
+  ) {
+    for (let k = 0; k < 3; k++) {
+      frame[SLOT.start + k] = starts[k] ?? 0;
+      // An empty range is compiled as if it had one item, and never launched.
+      frame[SLOT.count + k] = counts[k] || 1;
+    }
   }
 
-  variable(owner: Reference, name: string, names: readonly string[]): Shape {
-    const fn = this.objects[owner] as AnyFunction;
-    let closure = this.closures.get(fn);
-    if (!closure) {
-      const values = readVariables(fn, names);
-      this.closures.set(fn, (closure = new Map(names.map((each, k) => [each, values[k]]))));
-    }
-    const value = closure.get(name);
-    if (Unreadable.is(value)) return { kind: 'opaque', obstacle: UNREADABLE[value.reason] };
-    return this.shapeOf(value, name === 'NaN' || name === 'Infinity');
+  objectOf(reference: Reference): object {
+    return this.objects[reference];
   }
 
-  property(owner: Reference, key: string): Property {
-    for (let holder: object | null = this.objects[owner]; holder; holder = Object.getPrototypeOf(holder)) {
-      if (types.isProxy(holder)) return PROXY;
-      if (String(Number(key)) === key && arrayClassOf(holder)) return INHERITED_ELEMENT;
-      let found;
-      try {
-        found = Object.getOwnPropertyDescriptor(holder, key);
-      } catch {
-        // An export of a module that has not run that far.
-        return { kind: 'opaque', obstacle: UNREADABLE.uninitialised };
-      }
-      if (!found) continue;
-      if (Object.hasOwn(found, 'value')) return this.shapeOf(found.value, holder === Math || holder === Number);
-      return found.get ? { kind: 'accessor', getter: this.shapeOf(found.get) } : NOTHING;
-    }
-    return NOTHING;
+  has(object: object): boolean {
+    return this.known.has(object);
   }
 
   /** A number that is `fixed` is compiled in, where any other is a parameter. */
-  shapeOf(value: unknown, fixed = false): Shape {
+  of(value: unknown, fixed = false): Shape {
     switch (typeof value) {
       case 'number':
         return fixed ? { kind: 'constant', value } : { kind: 'number', slot: this.fill(value) };
@@ -112,34 +88,82 @@ export class Reading {
         frameWords[slot] = value;
         return { kind: 'bigint', slot, ...width };
       }
+      case 'string':
+        return value.length > LONGEST_CONSTANT || this.looseStrings ? this.ofText(value) : { kind: 'constant', value };
       case 'symbol':
         return SYMBOL;
       case 'function':
-      case 'object':
+      case 'object': {
         if (value === null) return { kind: 'constant', value };
-        if (!this.shapes.has(value)) this.shapes.set(value, this.shapeOfObject(value));
-        return this.shapes.get(value)!;
+        let shape = this.known.get(value);
+        if (!shape) this.known.set(value, (shape = this.ofObject(value)));
+        return shape;
+      }
       default:
-        return { kind: 'constant', value: value as string | boolean | undefined };
+        return { kind: 'constant', value: value as boolean | undefined };
     }
   }
 
-  private shapeOfObject(object: object): Shape {
+  ofText(text: string): TextShape {
+    const addressSlot = this.reserve(2);
+    const shape = {
+      kind: 'units',
+      name: 'text',
+      element: ELEMENTS.Uint16Array,
+      addressSlot,
+      lengthSlot: addressSlot + 1,
+    } as const;
+    this.provide(shape, unitsOf(text));
+    return shape;
+  }
+
+  reserve(count: number): number {
+    const first = this.slots;
+    for (let k = 0; k < count; k++) this.fill(0);
+    return first;
+  }
+
+  provide(
+    { addressSlot, lengthSlot }: Pick<Memory, 'addressSlot' | 'lengthSlot'>,
+    array: TypedArray,
+    length = lengthOf(array),
+  ): void {
+    this.memories.set(addressSlot, array);
+    frame[addressSlot] = addon().addressOf(array);
+    frame[lengthSlot] = length;
+  }
+
+  private ofObject(object: object): Shape {
+    const arrayClass = arrayClassOf(object);
+    if (arrayClass === undefined && types.isProxy(object)) return PROXY;
     const reference = this.objects.push(object) - 1;
     if (typeof object === 'function') {
-      const name = builtinName(object as AnyFunction);
-      if (name) return { kind: 'builtin', reference, name };
-      const source = sourceOf(object as AnyFunction);
-      return source.endsWith('{ [native code] }')
-        ? { kind: 'builtin', reference, name: '' }
-        : { kind: 'function', reference, source };
+      const [name, source] = [builtinName(object as AnyFunction), sourceOf(object as AnyFunction)];
+      const isNative = name !== undefined || source.endsWith('{ [native code] }');
+      return isNative ? { kind: 'builtin', reference, name: name ?? '' } : { kind: 'function', reference, source };
     }
-    const arrayClass = arrayClassOf(object);
-    if (arrayClass === undefined) return { kind: 'object', reference };
-    const element = ELEMENTS[arrayClass as ArrayClass];
+    if (arrayClass === undefined && !ArrayBuffer.isView(object))
+      return { kind: 'object', reference, form: formOf(object) };
+
+    const element = ELEMENTS[(arrayClass ?? 'Uint8Array') as ArrayClass];
     if (!element) return HALF_FLOATS;
-    const addressSlot = this.fill(addon().addressOf(object as ArrayBufferView));
-    return { kind: 'array', reference, element, addressSlot, lengthSlot: this.fill(lengthOf(object)) };
+    const { length, buffer } = arrayClass
+      ? { length: lengthOf(object), buffer: bufferOf(object) }
+      : bytesOfView(object);
+    const [addressSlot, form] = [this.reserve(2), (arrayClass ?? 'DataView') as ArrayClass];
+    const isShared = types.isSharedArrayBuffer(buffer);
+    const shape = {
+      kind: 'array',
+      name: `array${reference}`,
+      reference,
+      form,
+      element,
+      addressSlot,
+      lengthSlot: addressSlot + 1,
+      isShared,
+    } as const;
+    this.provide(shape, object as TypedArray, length);
+    return shape;
   }
 
   private fill(value: number): number {

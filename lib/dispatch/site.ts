@@ -1,6 +1,7 @@
 /** What is remembered of one body's text, across its calls and its closures. */
 import { types } from 'node:util';
 import { invalidType } from '../errors';
+import type { AnyFunction } from './closure';
 import { makePlainLoop, sharedPlainLoop, signatureOf, type PlainLoop } from './in-v8';
 import { sourceOf } from './intrinsics';
 import type { Kernels } from './kernels';
@@ -14,22 +15,28 @@ const EARNS_OWN_LOOP = 0.5;
 export class Site {
   /** In V8, as last measured. */
   timePerItem = 0;
+  /** In compiled code, beyond the overhead. */
+  nativeTimePerItem = 0;
+  untimedCalls = 0;
   /** The time spent in V8 that no compiling has yet been set against. */
   credit = 0;
   /** The time that a warm call takes to read its captures and check its guards. */
   overhead = 0;
   /** Whether the last attempt found code to run. */
   isWarm = false;
+  hasTried = false;
   hasWarned = false;
+  readonly wrappers = new Map<string, { readonly body: AnyFunction; readonly site: Site }>();
   kernels: Kernels | undefined;
   private readonly ownLoops: PlainLoop[] = [];
 
   constructor(readonly source: string) {}
 
-  plainLoop(loop: Loop): PlainLoop {
+  /** `owner` is the site that keeps the time, if this is one of its wrappers. */
+  plainLoop(loop: Loop, owner: Site): PlainLoop {
     const own = this.ownLoops[signatureOf(loop)];
     if (own) return own;
-    return this.credit < EARNS_OWN_LOOP && !this.kernels
+    return owner.credit < EARNS_OWN_LOOP && !owner.hasTried
       ? sharedPlainLoop(loop)
       : (this.ownLoops[signatureOf(loop)] = makePlainLoop(loop));
   }
@@ -41,8 +48,7 @@ const oldestFirst: Site[] = [];
 
 export function siteOf({ body }: Loop): Site {
   const source = sourceOf(body);
-  const known = sites.get(source.length)?.find((site) => site.source === source);
-  if (known) return known;
+  for (const known of sites.get(source.length) ?? []) if (known.source === source) return known;
 
   if (types.isAsyncFunction(body) || types.isGeneratorFunction(body)) {
     throw invalidType('body', 'a plain function, as nothing would wait for an async one or resume a generator', body);

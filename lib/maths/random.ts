@@ -37,7 +37,7 @@ export function threefry<T>(key0: number, key1: number, x: number, y: number, us
  * nearly always zero, are spread over the key.
  */
 export function uniform(
-  this: Primitives & { threefry: typeof threefry },
+  this: Omit<Primitives, 'inV8'> & { threefry: typeof threefry },
   seed: number,
   i: number,
   draw: number,

@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include "addon/bindings.h"
 #include "pool/cores.h"
 #include "pool/launch.h"
@@ -22,6 +24,17 @@ Napi::Value addressOfBinding(const Napi::CallbackInfo& info) {
   return Napi::Number::New(env, static_cast<double>(reinterpret_cast<uintptr_t>(data)));
 }
 
+// Only whole huge pages inside the view are named, so nothing around it changes.
+void adviseHugePagesBinding([[maybe_unused]] const Napi::CallbackInfo& info) {
+#ifdef MADV_HUGEPAGE
+  constexpr uintptr_t kHugePage = 2 << 20;
+  const auto start = static_cast<uintptr_t>(addressOfBinding(info).As<Napi::Number>().Int64Value());
+  const uintptr_t first = (start + kHugePage - 1) & ~(kHugePage - 1);
+  const uintptr_t end = (start + info[0].As<Napi::TypedArray>().ByteLength()) & ~(kHugePage - 1);
+  if (first < end) madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+#endif
+}
+
 void launchBinding(const Napi::CallbackInfo& info) {
   const Launch launch{
       reinterpret_cast<Kernel>(toCode(info[0]).get()),
@@ -42,6 +55,7 @@ void exportPool(Napi::Env env, Napi::Object exports) {
   exports.Set("usableCores", Napi::Function::New<usableCoresBinding>(env, "usableCores"));
   exports.Set("hasOpenMp", Napi::Function::New<hasOpenMpBinding>(env, "hasOpenMp"));
   exports.Set("addressOf", Napi::Function::New<addressOfBinding>(env, "addressOf"));
+  exports.Set("adviseHugePages", Napi::Function::New<adviseHugePagesBinding>(env, "adviseHugePages"));
   exports.Set("launch", Napi::Function::New<launchBinding>(env, "launch"));
 }
 

@@ -18,7 +18,7 @@ function convert(writer: Writer, x: Operand, from: Type, to: Type): Operand {
 /** Calls a C function of doubles for each lane that is on. A loop keeps the calls from crowding the code around. */
 function callRoutine(gang: Gang, routine: string, args: readonly Operand[]): Operand {
   const { writer } = gang;
-  writer.define(`declare double @${routine}(${args.map(() => 'double').join(', ')}) nounwind readnone`);
+  writer.define(`declare double @${routine}(${args.map(() => 'double').join(', ')}) nobuiltin nounwind readnone`);
   if (!widthOf(args[0].type)) {
     gang.ensureActive();
     return writer.call(`@${routine}`, 'double', args);
@@ -86,6 +86,8 @@ function onIntegers(gang: Gang, value: Value, [a, b]: Operand[], signed: boolean
 export function emitArithmetic(gang: Gang, value: Value): Operand {
   const { writer, lanes } = gang;
   const { op, type, args } = value;
+  if (op === 'always') return constant('i1', true);
+  if (op === 'position') return gang.position;
   const shape = lanes.shapeOf(value);
   const onBases = shape !== 'varying' && args.some((arg) => lanes.shapeOf(arg) !== 0);
   const operand = (arg: Value): Operand => (onBases ? gang.base(arg) : gang.as(arg, shape));

@@ -8,7 +8,7 @@ import { CONTROL, SLOT, UNDO_BYTES } from '../frame';
 import { collect, type BailCause, type Kernel, type Store, type Value } from '../ir/ir';
 import type { Gang } from './gang';
 import type { ArrayAccess } from './memory';
-import { constant, shapedLike, typed, widthOf, zero, type Operand } from './writer';
+import { constant, typed, widthOf, zero, type Operand } from './writer';
 
 /** An item above a bailed one gives way after this many rounds of loops that may be endless. */
 const PATIENT_ROUNDS = 1 << 16;
@@ -93,16 +93,19 @@ export class Bails {
   /** The lanes that have logged each store that need be logged only once. */
   private readonly loggedOnce = new Map<Store, Operand>();
 
-  /** Starts a gang whose lane 0 is at `position`. The kernel returns here if the gang's items are not needed. */
+  /** Starts a gang. The kernel returns here if the gang's items are not needed. */
   constructor(
     private readonly gang: Gang,
     { root }: Kernel,
-    position: Operand,
     private readonly inOrder: boolean,
   ) {
     const { writer, around } = gang;
     this.logs = collect(root.body, 'store').some(({ undoable }) => undoable);
-    this.first = writer.cast('trunc', writer.binary('sub', position, around.frame.integer(SLOT.windowStart)), 'i32');
+    this.first = writer.cast(
+      'trunc',
+      writer.binary('sub', gang.position, around.frame.integer(SLOT.windowStart)),
+      'i32',
+    );
     this.control = writer.reinterpret(writer.offset(around.frame.pointer, SLOT.control), 'i32*');
     writer.jumpIf(writer.compare('icmp sgt', this.first, this.word(CONTROL.lastNeeded)), true, around.exit);
 
@@ -207,22 +210,20 @@ export class Bails {
     const { writer, width } = gang;
     let old = access.read(index, guard);
     if (width > 1 && !widthOf(old.type)) old = writer.splat(old, width);
-    const oldBits = writer.cast('zext', writer.cast('bitcast', old, `i${8 * array.element.bytes}`), 'i64');
+    const { bytes } = array.element;
+    const oldBits = writer.cast('bitcast', old, `i${8 * bytes}`);
     const addresses = writer.cast('ptrtoint', access.addresses(index), 'i64');
-
-    const used = writer.load(this.logUsed);
-    const entry = writer.offset(this.log(), used);
-    const put = (at: number, value: Operand): void =>
-      writer.store(
-        value,
-        writer.reinterpret(writer.offset(entry, at), `${shapedLike(value.type, 'i64')}*`),
-        ', align 8',
-      );
-    put(0, stored);
-    put(1, constant('i64', array.element.bytes));
-    put(2, addresses);
-    put(2 + width, oldBits);
-    writer.store(writer.binary('add', used, 2 + 2 * width), this.logUsed);
+    for (let offset = 0; offset < bytes; offset += 8) {
+      const used = writer.load(this.logUsed);
+      const entry = writer.offset(this.log(), used);
+      const put = (at: number, value: Operand): void =>
+        writer.store(value, writer.reinterpret(writer.offset(entry, at), `${value.type}*`), ', align 8');
+      put(0, stored);
+      put(1, constant('i64', Math.min(bytes, 8)));
+      put(2, writer.binary('add', addresses, offset));
+      put(2 + width, writer.cast(bytes > 8 ? 'trunc' : 'zext', writer.binary('lshr', oldBits, 8 * offset), 'i64'));
+      writer.store(writer.binary('add', used, 2 + 2 * width), this.logUsed);
+    }
   }
 
   private laneBits(lanes: Operand | undefined): Operand {

@@ -15,6 +15,7 @@ import {
 } from '../ir/ir';
 import { costOf } from '../passes/cost';
 import { emitArithmetic, emitBase } from './arithmetic';
+import { emitAtomic } from './atomics';
 import type { Bails } from './bails';
 import type { Gang } from './gang';
 import { ArrayAccess, type Streaming } from './memory';
@@ -78,6 +79,7 @@ export class BodyEmitter {
 
   private value(value: Value): Operand {
     if (value.op === 'load') return new ArrayAccess(this.gang, arrayOf(value)).load(value);
+    if (value.op === 'atomic') return emitAtomic(this.gang, value);
     if (value.op === 'pollDue') return this.bails!.pollDue(value);
     if (value.op === 'overtaken' || value.op === 'holdsUp' || value.op === 'undoFull') return this.bails![value.op]();
     return emitArithmetic(this.gang, value);

@@ -17,6 +17,8 @@ export interface Surroundings {
   readonly aliases: Aliases;
   readonly frame: Frame;
   readonly worker: Operand;
+  /** How many lanes of each worker have their own copy of a lane's memory. */
+  readonly copies: number;
   /** The label at which the kernel returns. */
   readonly exit: string;
 }
@@ -40,6 +42,8 @@ export class Gang implements LanePlan {
   constructor(
     readonly around: Surroundings,
     plan: LanePlan,
+    /** Of lane 0, in the launch's own order. */
+    readonly position: Operand,
   ) {
     this.writer = around.writer;
     ({ width: this.width, lanes: this.lanes, target: this.target } = plan);

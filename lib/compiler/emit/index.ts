@@ -50,6 +50,7 @@ class Driver {
     this.around = {
       writer,
       aliases: program.aliases,
+      copies: program.main.width,
       frame: new Frame(writer),
       worker: { type: 'i64', name: '%worker' },
       exit: writer.label('exit'),
@@ -156,7 +157,7 @@ class Driver {
   private gang(body: Body, index: Operand, limit: Operand | undefined, streaming: Streaming | undefined): void {
     const { writer } = this;
     const { kernel } = body;
-    const gang = new Gang(this.around, body);
+    const gang = new Gang(this.around, body, writer.binary('add', index, this.toPosition));
     [...this.outer, index].forEach((operand, k) => {
       const item = kernel.items[k];
       const isUniform = body.lanes.shapeOf(item) === 0;
@@ -167,8 +168,7 @@ class Driver {
       gang.isWhole = false;
       gang.mask = writer.compare('icmp slt', gang.ramp(constant('i32', 0), 1), writer.splat(left, body.width));
     }
-    const position = writer.binary('add', index, this.toPosition);
-    const bails = canBail(this.program) ? new Bails(gang, kernel, position, this.program.inOrder) : undefined;
+    const bails = canBail(this.program) ? new Bails(gang, kernel, this.program.inOrder) : undefined;
     new BodyEmitter(gang, kernel, bails, streaming).emit();
     bails?.finish();
   }

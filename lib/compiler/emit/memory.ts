@@ -3,11 +3,12 @@
  * A store never writes an element that its item does not, not even with the value that it holds.
  */
 import type { Element } from '../elements';
+import { WORKER_PADDING } from '../frame';
 import { isTrue, type Store, type Value } from '../ir/ir';
 import { MOST_WALKING_LANES } from '../passes/cost';
-import { LONGEST_DENSE_STRIDE } from '../passes/lanes';
+import { LONGEST_DENSE_STRIDE, strideOf } from '../passes/lanes';
 import { bytesPerItem } from '../passes/streaming';
-import type { ArrayShape } from '../world';
+import type { Memory } from '../world';
 import type { Gang } from './gang';
 import { constant, elementOf, scalarType, undefinedOf, vectorType, zero, type Operand } from './writer';
 
@@ -35,12 +36,21 @@ export class ArrayAccess {
 
   constructor(
     private readonly gang: Gang,
-    array: ArrayShape,
+    private readonly array: Memory,
   ) {
     const { writer } = gang;
     this.element = array.element;
     this.type = memoryType(array.element);
-    this.first = gang.around.frame.address(array.addressSlot, this.type);
+    const { frame, worker, copies } = gang.around;
+    this.first = frame.address(array.addressSlot, this.type);
+    if (array.scope === 'lane') {
+      const length = array.capacity === undefined ? frame.integer(array.lengthSlot) : constant('i64', array.capacity);
+      const padded = writer.binary('add', writer.binary('mul', length, copies), 2 * WORKER_PADDING - 1);
+      this.first = writer.offset(
+        this.first,
+        writer.binary('mul', writer.binary('and', padded, -WORKER_PADDING), worker),
+      );
+    }
     const root = writer.metadata('!{!"arrays"}');
     const group = writer.metadata(`!{!"group${gang.around.aliases.groupOf(array)}", ${root}, i64 0}`);
     this.tag = `, !tbaa ${writer.metadata(`!{${group}, ${group}, i64 0}`)}`;
@@ -60,8 +70,8 @@ export class ArrayAccess {
   read(index: Value, guard: Value, window?: number): Operand {
     const { gang } = this;
     const { writer, lanes } = gang;
-    const stride = lanes.shapeOf(index);
-    if (stride === 0 && lanes.shapeOf(guard) === 0) {
+    const stride = strideOf(lanes, this.array, index);
+    if (gang.width === 1 || (stride === 0 && lanes.shapeOf(guard) === 0)) {
       const loaded = writer.variable(this.type, zero(this.type));
       this.guarded(guard, () => writer.store(this.readDense(this.address(index), this.type, undefined), loaded));
       return writer.load(loaded);
@@ -94,12 +104,12 @@ export class ArrayAccess {
     const { gang } = this;
     const { writer, lanes, width } = gang;
     const narrowed = (value: Operand): Operand => writer.cast('trunc', value, this.type);
-    if ([index, guard, ...values].every((value) => lanes.shapeOf(value) === 0)) {
+    const stride = strideOf(lanes, this.array, index);
+    if (width === 1 || (stride === 0 && [guard, ...values].every((value) => lanes.shapeOf(value) === 0))) {
       const write = (value: Value, k: number): void =>
         this.writeDense(writer.offset(this.address(index), k), narrowed(gang.own(value)), undefined);
       return this.guarded(guard, () => values.forEach(write));
     }
-    const stride = lanes.shapeOf(index);
     const mask = this.maskFor(guard);
     const vectors = values.map((value) => narrowed(gang.vector(value)));
     const writeRun = (run: Operand, lanesOn: Mask): void => {
@@ -120,7 +130,7 @@ export class ArrayAccess {
       return writeRun(this.interleave(vectors, stride), spread);
     }
     vectors.forEach((vector, k) => {
-      const addresses = writer.offset(writer.offset(this.first, k), gang.vector(index));
+      const addresses = writer.offset(writer.offset(this.first, k), this.indices(index));
       const args = [vector, addresses, constant('i32', this.element.bytes), gang.orAllOn(mask)];
       writer.intrinsic('masked.scatter', 'void', args, [vector.type, addresses.type], this.tag);
     });
@@ -128,7 +138,7 @@ export class ArrayAccess {
 
   /** The address of each lane's element. With one lane it is a scalar. */
   addresses(index: Value): Operand {
-    return this.gang.width === 1 ? this.address(index) : this.gang.writer.offset(this.first, this.gang.vector(index));
+    return this.gang.width === 1 ? this.address(index) : this.gang.writer.offset(this.first, this.indices(index));
   }
 
   maskFor(guard: Value): Mask {
@@ -142,7 +152,20 @@ export class ArrayAccess {
   }
 
   private address(index: Value): Operand {
-    return this.gang.writer.offset(this.first, this.gang.base(index));
+    const { writer, around } = this.gang;
+    const base = this.gang.base(index);
+    return writer.offset(this.first, this.array.scope === 'lane' ? writer.binary('mul', base, around.copies) : base);
+  }
+
+  private indices(index: Value): Operand {
+    const { gang } = this;
+    const vector = gang.vector(index);
+    if (this.array.scope !== 'lane') return vector;
+    return gang.writer.binary(
+      'add',
+      gang.writer.binary('mul', vector, gang.around.copies),
+      gang.ramp(zero(elementOf(vector.type)), 1),
+    );
   }
 
   private lastAddress(index: Value): Operand {
@@ -267,8 +290,9 @@ export class ArrayAccess {
       return writer.intrinsic('masked.gather', type, args, [type, addresses.type], this.tag);
     };
     const byWords = bytes < 4 && gang.target.gathers && (mask !== undefined || gang.width > MOST_WALKING_LANES);
-    const { first, rest } = byWords ? { first: this.first, rest: index } : this.splitUniform(index);
-    const indices = gang.vector(rest);
+    const { first, rest } =
+      byWords || this.array.scope === 'lane' ? { first: this.first, rest: index } : this.splitUniform(index);
+    const indices = this.indices(rest);
     if (!mask && gang.width <= MOST_WALKING_LANES) return this.readByLane(first, indices);
     if (!byWords) return from(first, indices, this.type, bytes);
 

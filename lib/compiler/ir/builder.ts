@@ -2,9 +2,10 @@
  * Makes IR in program order. It folds constants, shares equal values, lifts invariant values to the prelude, drops
  * unreachable code and dissolves blocks that need no merge, so every pass that rebuilds a kernel also tidies it.
  */
-import { tooLarge, type Place } from '../obstacle';
+import { tooLarge, type Obstacle, type Place } from '../obstacle';
 import {
   breaksTo,
+  collect,
   constantOf,
   isInteger,
   isTrue,
@@ -36,6 +37,8 @@ export class Builder {
   /** False after a statement that control cannot pass. */
   reachable = true;
   private count = 0;
+  /** Two loads are the same only if no store can come between them. */
+  private memoryEpoch = 0;
   private readonly items: Value[] = [];
   private readonly prelude: Value[] = [];
   private readonly invariants = new Map<string, Value>();
@@ -68,15 +71,17 @@ export class Builder {
   value(op: Op, type: Type, args: readonly Value[], detail: Detail = NO_DETAIL): Value {
     const simpler = simplify(this, op, type, args, detail);
     if (simpler) return simpler;
-    if (op === 'load' || op === 'call' || args.length === 0)
+    if (op === 'atomic') this.memoryEpoch++;
+    if (op === 'atomic' || op === 'call' || args.length === 0)
       return this.append(this.make(op, type, args, detail, false));
 
-    const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact}`;
+    const memory = detail.array && `${detail.array.addressSlot} ${this.memoryEpoch}`;
+    const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact} ${memory}`;
     const known = this.invariants.get(key) ?? this.regions.findLast(({ shared }) => shared.has(key))?.shared.get(key);
     if (known) return known;
 
-    // An integer division may rely on a test of its divisor, so it stays where it is.
-    const traps = op === 'quot' || (op === 'rem' && (type === 'bigint' || isInteger(type)));
+    // A load or an integer division may rely on a test before it, so it stays where it is.
+    const traps = op === 'load' || op === 'quot' || (op === 'rem' && (type === 'bigint' || isInteger(type)));
     const made = this.make(op, type, args, detail, !traps && args.every((arg) => arg.invariant));
     if (made.invariant) {
       this.prelude.push(made);
@@ -117,6 +122,7 @@ export class Builder {
   }
 
   store(store: Omit<Store, 'kind'>): void {
+    this.memoryEpoch++;
     if (constantOf(store.guard) !== false) this.append({ ...store, kind: 'store' });
   }
 
@@ -128,10 +134,34 @@ export class Builder {
     return jump;
   }
 
-  bail(cause: BailCause, condition = this.constant(true), reads: Value[] = [], place?: Place): void {
+  bail(cause: BailCause, condition = this.constant(true), reads: Value[] = [], reason?: Place | Obstacle): void {
     if (!this.reachable || constantOf(condition) === false) return;
-    this.append({ kind: 'bail', cause, condition, reads, place });
+    // What follows a guess stands for what V8 will do, so the analyses must still see it.
+    if (cause === 'guess' && isTrue(condition)) condition = this.value('always', 'bool', []);
+    this.append({ kind: 'bail', cause, condition, reads, reason });
     this.reachable = !isTrue(condition);
+  }
+
+  isLast(statement: Statement): boolean {
+    return this.region.statements.at(-1) === statement;
+  }
+
+  /** Has `fill` make its values just before a break of the innermost open block, where all that it carries is visible. */
+  before(jump: Break, fill: () => void): void {
+    const { reachable } = this;
+    const outer = this.regions.splice(0);
+    const made = this.open();
+    this.reachable = true;
+    try {
+      fill();
+    } finally {
+      this.regions.splice(0, 1, ...outer);
+      this.reachable = reachable;
+    }
+    if (made.length === 0) return;
+    const holders = [...collect(jump.target.body, 'block'), ...collect(jump.target.body, 'loop'), jump.target];
+    const { body } = holders.find((holder) => holder.body.includes(jump))!;
+    body.splice(body.indexOf(jump), 0, ...made);
   }
 
   openBlock(): Block {
@@ -166,12 +196,15 @@ export class Builder {
     }
 
     const merged: number[] = [];
+    const twins = new Map<string, Value>();
     const results = first.values.map(({ type }, k) => {
+      const column = breaks.map((jump) => jump.values[k].id).join();
+      if (twins.has(column)) return twins.get(column)!;
       const choices = new Set(breaks.map((jump) => jump.values[k]).filter((value) => value.op !== 'unset'));
       const [only = this.unset(type)] = choices;
       if (choices.size <= 1 && (only.invariant || only.op === 'item' || only.id < block.id)) return only;
       merged.push(k);
-      return this.make('result', type, [], NO_DETAIL, false);
+      return twins.set(column, this.make('result', type, [], NO_DETAIL, false)).get(column)!;
     });
     block.results = merged.map((k) => results[k]);
     for (const jump of breaks) jump.values = merged.map((k) => jump.values[k]);
@@ -189,6 +222,7 @@ export class Builder {
 
   openLoop(initial: Value[], rounds = Infinity): Loop {
     const id = this.count++;
+    this.memoryEpoch++;
     const carried = initial.map(({ type }) => this.make('carried', type, [], NO_DETAIL, false));
     return { kind: 'loop', id, carried, initial, next: [], body: this.open(), rounds };
   }

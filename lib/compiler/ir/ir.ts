@@ -6,8 +6,8 @@
  * - A value is visible from its definition to the end of the list that holds it.
  * - Up to narrowing, values are JavaScript's: `number`, `bigint` and `bool`. After it they have machine types.
  */
-import type { Place } from '../obstacle';
-import type { ArrayShape } from '../world';
+import type { Obstacle, Place } from '../obstacle';
+import type { Memory } from '../world';
 
 export type IntegerType = 'i32' | 'u32' | 'i64' | 'u64' | 'i128' | 'u128' | 'i256';
 export type MachineType = 'bool' | IntegerType | 'f32' | 'f64';
@@ -55,8 +55,14 @@ type SharedOp =
   | 'eq'
   | 'not'
   | 'select'
+  /** True, but no analysis knows that. */
+  | 'always'
+  /** The item's place in the launch's own order. */
+  | 'position'
   /** The C function `detail.routine`, of doubles. With no routine, the item goes to V8. */
   | 'call'
+  /** (index, guard, operand, expected?). An atomic `detail.update` of an element, which gives the old value. */
+  | 'atomic'
   /** (index, guard). Gives zero where the guard is false. */
   | 'load';
 
@@ -71,6 +77,9 @@ type SourceOp =
   | 'highWord'
   | 'lowWord'
   | 'fromWords'
+  /** A float32's bits as an int32, and back. */
+  | 'floatBits'
+  | 'fromFloatBits'
   /** What a store to a Uint8ClampedArray keeps. */
   | 'toClampedByte'
   /** (index, length): the index is an integer below the length, and not negative. */
@@ -102,6 +111,8 @@ type MachineOp =
 
 export type Op = LeafOp | SharedOp | SourceOp | MachineOp;
 
+export type Update = 'add' | 'sub' | 'and' | 'or' | 'xor' | 'min' | 'max' | 'load' | 'exchange' | 'compareExchange';
+
 export type Constant = number | bigint | boolean;
 
 export interface Detail {
@@ -110,12 +121,13 @@ export interface Detail {
   readonly dimension?: number;
   readonly rounds?: number;
   readonly routine?: string;
+  readonly update?: Update;
   /** The width of a BigInt input, or of a truncation. */
   readonly bits?: number;
   readonly signed?: boolean;
   /** Of integer arithmetic: neither the operands nor the result have wrapped. */
   readonly exact?: boolean;
-  readonly array?: ArrayShape;
+  readonly array?: Memory;
   readonly place?: Place;
   /**
    * Of a load whose index moves with the item: all items of a gang may load, wanted or not, and each may load all the
@@ -175,13 +187,14 @@ export interface Bail {
   readonly cause: BailCause;
   condition: Value;
   readonly reads: Value[];
-  readonly place?: Place;
+  /** Where it throws, or why V8 must take over. */
+  readonly reason?: Place | Obstacle;
 }
 
 /** Writes `values` to consecutive elements, where the guard holds. */
 export interface Store {
   readonly kind: 'store';
-  readonly array: ArrayShape;
+  readonly array: Memory;
   readonly index: Value;
   readonly values: Value[];
   readonly guard: Value;
@@ -312,9 +325,15 @@ export function incomingValues(kernel: Kernel): Map<Value, Value[]> {
   return incoming;
 }
 
+export function usedValues(kernel: Kernel): Set<Value> {
+  const used = new Set([...incomingValues(kernel).values()].flat());
+  walk(kernel.root.body, (statement) => operandsOf(statement).forEach((operand) => used.add(operand)));
+  return used;
+}
+
 export type Access = Store | Value;
 
-export function arrayOf(access: Access): ArrayShape {
+export function arrayOf(access: Access): Memory {
   return access.kind === 'store' ? access.array : access.detail.array!;
 }
 
@@ -322,10 +341,22 @@ export function indexOf(access: Access): Value {
   return access.kind === 'store' ? access.index : access.args[0];
 }
 
+export function isAccess(statement: Statement): statement is Access {
+  return statement.kind === 'store' || (statement.kind === 'value' && statement.detail.array !== undefined);
+}
+
+export function guardOf(access: Access): Value {
+  return access.kind === 'store' ? access.guard : access.args[1];
+}
+
+export function writes(access: Access): boolean {
+  return access.kind === 'store' || (access.op === 'atomic' && access.detail.update !== 'load');
+}
+
 export function accessesIn(body: readonly Statement[]): Access[] {
   const found: Access[] = [];
   walk(body, (statement) => {
-    if (statement.kind === 'store' || (statement.kind === 'value' && statement.op === 'load')) found.push(statement);
+    if (isAccess(statement)) found.push(statement);
   });
   return found;
 }

@@ -1,4 +1,4 @@
-import type { ArrayShape } from '../world';
+import type { Memory } from '../world';
 import { isTrue, type Kernel, type Statement, type Value } from './ir';
 
 function nameOf({ op, id, type, detail }: Value): string {
@@ -12,7 +12,7 @@ function nameOf({ op, id, type, detail }: Value): string {
 const list = (values: readonly Value[]): string => values.map(nameOf).join(', ');
 const declared = (value: Value): string => `${nameOf(value)}: ${value.type}`;
 const when = (condition: Value): string => (isTrue(condition) ? '' : ` if ${nameOf(condition)}`);
-const element = (array: ArrayShape, index: Value): string => `array${array.reference}[${nameOf(index)}]`;
+const element = (array: Memory, index: Value): string => `${array.name}[${nameOf(index)}]`;
 
 function linesOf(statement: Statement): string[] {
   const nested = (body: readonly Statement[]): string[] => body.flatMap(linesOf).map((line) => `  ${line}`);

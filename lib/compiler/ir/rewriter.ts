@@ -67,7 +67,7 @@ export class Rewriter {
 
   protected bail(bail: Bail): void {
     const copies = bail.reads.map((value) => this.copyOf(value));
-    this.builder.bail(bail.cause, this.condition(bail), copies, bail.place);
+    this.builder.bail(bail.cause, this.condition(bail), copies, bail.reason);
   }
 
   protected block(block: Block): void {

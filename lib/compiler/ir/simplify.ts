@@ -56,7 +56,8 @@ function simplifyLogic(builder: Builder, op: 'and' | 'or', a: Value, b: Value): 
 
 function simplifySelect(builder: Builder, [condition, yes, no]: readonly Value[]): Value | undefined {
   if (condition.op === 'constant') return constantOf(condition) ? yes : no;
-  if (yes === no) return yes;
+  if (yes === no || no.op === 'unset') return yes;
+  if (yes.op === 'unset') return no;
   if (condition.op === 'not') return builder.select(condition.args[0], no, yes);
   if (yes.type !== 'bool') return undefined;
   if (constantOf(no) === false) return builder.and(condition, yes);
@@ -76,6 +77,7 @@ const INT32_RESULTS = new Set<Op>([
   'clz32',
   'highWord',
   'lowWord',
+  'floatBits',
 ]);
 
 export function simplify(
@@ -85,7 +87,7 @@ export function simplify(
   args: readonly Value[],
   detail: Detail,
 ): Value | undefined {
-  if (args.length === 0 || op === 'load' || op === 'call') return undefined;
+  if (args.length === 0 || detail.array || op === 'call') return undefined;
   if (args.every((arg) => arg.op === 'constant')) {
     const constants = args.map((arg) => constantOf(arg)!);
     const folded = fold(op, type, constants, detail);

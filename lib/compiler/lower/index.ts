@@ -1,89 +1,87 @@
 /** Lowers a loop's body to IR, with every call inlined. */
-import type { Kernel } from '../ir/ir';
+import { collect, type Kernel } from '../ir/ir';
 import { pruneUnused } from '../ir/prune';
 import { tooLarge, Unsupported } from '../obstacle';
-import type { FunctionShape, World } from '../world';
-import { BUILTINS } from './builtins';
-import { throwAt, unsupported, type Call, type Context } from './context';
+import type { Transfers } from '../transfers';
+import type { ArrayShape, World } from '../world';
+import { invoke } from './calls';
+import type { Context } from './context';
 import { evaluate } from './expressions';
+import { Findings, Restart } from './findings';
 import { Flow } from './flow';
+import { Item } from './item';
 import { withLibrary } from './library';
-import { parseFunction, type ParsedFunction } from './parse';
-import { bindPattern } from './patterns';
-import { lowerStatements } from './statements';
-import { literal, scalar, type Closure, type JsValue } from './values';
-import { enterScope, fromShape, hoistFunctions } from './variables';
+import { fromShape } from './shapes';
+import { holdStates } from './states';
+import { holdOwnElements, surveyColumns } from './tables';
+import { holdPromoted } from './typed-arrays';
+import { only, scalar, type JsValue } from './values';
 
-const DEEPEST_CALL = 32;
+const MOST_ATTEMPTS = 200;
 
-function inline(caller: Context, { node, context }: Closure, call: Call, identity: object): JsValue {
-  if (node.async || node.generator) throw unsupported(caller, call.node, 'calls an async or generator function');
-  if (caller.calls.includes(identity)) throw unsupported(caller, call.node, 'is recursive', 'write it as a loop');
-  if (caller.calls.length >= DEEPEST_CALL) throw tooLarge(`nests calls over ${DEEPEST_CALL} deep`);
-  const nothing = literal(caller.builder, undefined);
-  return caller.flow.block((exit) => {
-    const receiver = node.type === 'ArrowFunctionExpression' ? context.receiver : call.receiver;
-    const cx = enterScope({ ...context, receiver, targets: [], exit, calls: [...caller.calls, identity] }, node);
-    node.params.forEach((param, k) => bindPattern(cx, param, true, () => call.args[k] ?? nothing));
-    hoistFunctions(cx, node);
-    if (node.body.type !== 'BlockStatement') return evaluate(cx, node.body);
-    lowerStatements(cx, node.body.body);
-    return nothing;
-  });
+export interface Lowered {
+  readonly kernel: Kernel;
+  readonly transfers: Transfers;
+  /** Arrays whose elements an item holds in cells. No other array may overlap them. */
+  readonly exclusive: readonly ArrayShape[];
+  readonly drawsRandom: boolean;
+  /** Some branch could not be compiled. */
+  readonly leavesToV8: boolean;
 }
 
-export function lower(given: World): Kernel {
-  const world = withLibrary(given);
-  const { body } = world;
-  if (body.kind !== 'function') {
-    throw new Unsupported('the body is a bound or built-in function, or a proxy', 'pass a plain function');
-  }
-  const parsedBySource = new Map<string, ParsedFunction>();
-  const parsedOf = ({ source }: FunctionShape): ParsedFunction => {
-    if (!parsedBySource.has(source)) parsedBySource.set(source, parseFunction(source));
-    return parsedBySource.get(source)!;
-  };
-
-  function invoke(cx: Context, call: Call): JsValue {
-    const { callee, node } = call;
-    if (callee.kind === 'closure') return inline(cx, callee, call, callee);
-    if (callee.kind === 'function') {
-      const parsed = parsedOf(callee);
-      const context = { ...cx, parsed, owner: callee.reference, cells: new Map(), receiver: undefined };
-      return inline(cx, { kind: 'closure', node: parsed.node, context }, call, callee);
-    }
-    if (callee.kind !== 'builtin') return throwAt(cx, node);
-    const builtin = BUILTINS.get(callee.name);
-    if (!builtin)
-      throw unsupported(
-        cx,
-        node,
-        'calls a bound or built-in function that cannot be compiled',
-        'work out its result before the loop',
-      );
-    return builtin(cx, call);
-  }
-
+function attempt(world: World, findings: Findings): Kernel {
   const flow = new Flow();
   const { builder } = flow;
-  const parsed = parsedOf(body);
+  const parsed = findings.parse('() => {}');
+  const { node } = parsed;
+  const item = new Item(flow, world.dimensions);
   const cx: Context = {
-    world,
-    flow,
-    builder,
-    parsed,
-    owner: body.reference,
-    cells: new Map(),
-    receiver: undefined,
-    targets: [],
-    exit: builder.root,
-    calls: [],
-    evaluate,
-    invoke,
+    ...{ world, findings, item, flow, builder, parsed, evaluate, invoke },
+    ...{
+      owner: -1,
+      cells: new Map(),
+      self: undefined,
+      home: undefined,
+      construction: undefined,
+      targets: [],
+      calls: [],
+    },
+    blamed: { source: 'the body', start: 0, end: Infinity },
   };
-  const indices = Array.from({ length: world.dimensions }, (_, dimension) => scalar(builder, builder.item(dimension)));
-  const params = parsed.node.params.slice(world.dimensions);
-  const args = params.slice(0, world.args.length).map((param, k) => fromShape(cx, param, world.args[k]));
-  invoke(cx, { node: parsed.node, callee: body, receiver: undefined, args: [...indices, ...args] });
-  return pruneUnused(builder.finish());
+  surveyColumns(findings, world, false);
+  findings.changed = false;
+  holdStates(cx, node);
+  holdPromoted(cx, node);
+  holdOwnElements(cx, node);
+  const argument = (shape: World['body']): JsValue =>
+    shape.kind === 'opaque' ? only(builder, { kind: 'unknown', obstacle: shape.obstacle }) : fromShape(cx, node, shape);
+  const args = [...item.indices.map((index) => scalar(builder, index)), ...world.args.map(argument)];
+  invoke(cx, { node, callee: fromShape(cx, node, world.body)[0].is, args });
+  item.finish();
+  return builder.finish();
+}
+
+export function lower(given: World): Lowered {
+  const world = withLibrary(given);
+  const findings = new Findings(world);
+  for (let attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
+    try {
+      const kernel = attempt(world, findings);
+      if (!findings.changed) surveyColumns(findings, world, true);
+      if (findings.changed) continue;
+      const { transfers, promoted } = findings;
+      const leavesToV8 = collect(kernel.root.body, 'bail').some(({ cause }) => cause === 'opaque');
+      return {
+        kernel: pruneUnused(kernel),
+        leavesToV8,
+        transfers,
+        exclusive: [...promoted.keys()],
+        drawsRandom: findings.has('random'),
+      };
+    } catch (error) {
+      const mayPass = error instanceof Unsupported && findings.changed && !error.isLimit;
+      if (!(error instanceof Restart) && !mayPass) throw error;
+    }
+  }
+  throw tooLarge('writes too many different variables and fields');
 }

@@ -1,10 +1,18 @@
-/** Makes the maths library part of the world. Its objects have negative references, and never need a guard. */
+/**
+ * Makes the functions that abreast writes in its own subset part of the world: the maths, and the built-ins of arrays
+ * and strings. Their objects have negative references, and never need a guard.
+ */
+import type * as ES from 'estree';
+import { HELPERS, METHODS } from '../../hosted';
 import { FUNCTIONS } from '../../maths/library';
-import type { FunctionShape, Shape, World } from '../world';
+import type { FunctionShape, ObjectShape, Shape, World } from '../world';
+import type { Context } from './context';
+import type { JsValue } from './values';
 
-export const LIBRARY = { kind: 'object', reference: -1 } as const;
+const LIBRARY: ObjectShape = { kind: 'object', reference: -1, form: 'Object' };
+const SOURCES: Readonly<Record<string, object>> = { ...FUNCTIONS, ...HELPERS, ...METHODS };
+const GLOBALS: Readonly<Record<string, unknown>> = { Math, Number, BigInt, NaN, Infinity, undefined };
 
-const GLOBALS: Readonly<Record<string, object | number>> = { Math, Number, NaN, Infinity };
 const names: string[] = ['this'];
 const shapes = new Map<string, Shape>();
 
@@ -13,34 +21,40 @@ function shapeNamed(name: string, make: (reference: number) => Shape): Shape {
   return shapes.get(name)!;
 }
 
-export function libraryFunction(name: keyof typeof FUNCTIONS): FunctionShape {
-  return shapeNamed(name, (reference) => ({
-    kind: 'function',
-    reference,
-    source: String(FUNCTIONS[name]),
-  })) as FunctionShape;
+const builtinNamed = (name: string): Shape => shapeNamed(name, (reference) => ({ kind: 'builtin', reference, name }));
+
+function functionNamed(name: string): FunctionShape {
+  const make = (reference: number): Shape => ({ kind: 'function', reference, source: String(SOURCES[name]) });
+  return shapeNamed(`function ${name}`, make) as FunctionShape;
 }
 
 function libraryProperty(owner: number, key: string): Shape {
   const holder = names[-owner - 1];
-  if (owner === LIBRARY.reference && key in FUNCTIONS) return libraryFunction(key as keyof typeof FUNCTIONS);
-  const value: unknown = owner === LIBRARY.reference ? undefined : Reflect.get(GLOBALS[holder] as object, key);
-  if (typeof value === 'number') return { kind: 'constant', value };
-  return shapeNamed(`${holder}.${key}`, (reference) => ({ kind: 'builtin', reference, name: `${holder}.${key}` }));
+  if (owner === LIBRARY.reference)
+    return Object.hasOwn(SOURCES, key) ? functionNamed(key) : builtinNamed(`this.${key}`);
+  const value: unknown = Reflect.get(GLOBALS[holder] as object, key);
+  return typeof value === 'number' ? { kind: 'constant', value } : builtinNamed(`${holder}.${key}`);
 }
 
 function libraryVariable(name: string): Shape {
+  if (!Object.hasOwn(GLOBALS, name)) throw new Error(`The library uses the free variable ${name}`);
   const value = GLOBALS[name];
-  if (typeof value === 'object' || typeof value === 'function')
-    return shapeNamed(name, (reference) => ({ kind: 'object', reference }));
-  if (value === undefined && name !== 'undefined') throw new Error(`The maths library uses the free variable ${name}`);
-  return { kind: 'constant', value };
+  return typeof value === 'number' || value === undefined ? { kind: 'constant', value } : builtinNamed(name);
 }
 
 export function withLibrary(world: World): World {
   return {
     ...world,
     variable: (owner, name, all) => (owner < 0 ? libraryVariable(name) : world.variable(owner, name, all)),
-    property: (owner, key) => (owner < 0 ? libraryProperty(owner, key) : world.property(owner, key)),
+    own: (owner, key) => (owner < 0 ? libraryProperty(owner, key as string) : world.own(owner, key)),
   };
+}
+
+export function callLibrary(
+  cx: Context,
+  node: ES.Node,
+  name: keyof typeof FUNCTIONS | keyof typeof HELPERS | keyof typeof METHODS,
+  args: readonly JsValue[],
+): JsValue {
+  return cx.invoke(cx, { node, callee: functionNamed(name), receiver: LIBRARY, args });
 }

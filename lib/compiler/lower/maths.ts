@@ -1,21 +1,10 @@
-/** The functions of `Math` that come from the maths library, and that library's primitives. */
+/** The functions of `Math` that come from the maths library. */
 import type * as ES from 'estree';
-import type { FUNCTIONS } from '../../maths/library';
 import { constantOf, type Value } from '../ir/ir';
 import { unsupported, type Context } from './context';
 import { toNumber } from './conversions';
-import { LIBRARY, libraryFunction } from './library';
+import { callLibrary } from './library';
 import { scalar } from './values';
-
-export function callLibrary(
-  cx: Context,
-  node: ES.Node,
-  method: keyof typeof FUNCTIONS,
-  operands: readonly Value[],
-): Value {
-  const args = operands.map((operand) => scalar(cx.builder, operand));
-  return toNumber(cx, node, cx.invoke(cx, { node, callee: libraryFunction(method), receiver: LIBRARY, args }));
-}
 
 export function mathFunction(cx: Context, node: ES.Node, name: string, operands: readonly Value[]): Value {
   const recipe = cx.world.recipe(name);
@@ -27,7 +16,8 @@ export function mathFunction(cx: Context, node: ES.Node, name: string, operands:
       'work it out before the loop',
     );
   }
-  return callLibrary(cx, node, recipe.method, operands);
+  const args = operands.map((operand) => scalar(cx.builder, operand));
+  return toNumber(cx, node, callLibrary(cx, node, recipe.method, args));
 }
 
 /** Every V8 gives a square exactly. */

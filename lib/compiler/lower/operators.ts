@@ -1,18 +1,26 @@
 /** The unary and binary operators that always evaluate their operands. */
 import type * as ES from 'estree';
 import { constantOf, type Op, type Value } from '../ir/ir';
-import { placeOf, throwAt, unsupported, type Context } from './context';
-import { toBoolean, toNumber, toNumeric, withNumeric } from './conversions';
+import { known, placeOf, throwAt, unsupported, type Context } from './context';
+import { toBigInt, toBoolean, toNumber, toNumeric, withNumeric } from './conversions';
+import { callLibrary } from './library';
 import { power } from './maths';
+import { hasMember, lookUp, prototypesOf, readProperty } from './members';
+import { concatenate } from './strings';
 import {
   choose,
+  isCallable,
   isNullish,
   isPrimitive,
   isScalar,
+  isString,
   kindOf,
   literal,
+  narrowed,
+  numberIn,
   only,
   scalar,
+  where,
   type JsValue,
   type Scalar,
   type Simple,
@@ -53,17 +61,19 @@ function onBigInts(cx: Context, node: ES.Node, operator: string, a: Value, b: Va
   );
 }
 
-const HIGHEST_BIGINT_POWER = 256n;
+const HIGHEST_UNROLLED_POWER = 256n;
 
 function bigPower(cx: Context, node: ES.Node, base: Value, exponent: Value): Value {
+  const { builder } = cx;
   const count = constantOf(exponent) as bigint | undefined;
-  if (count === undefined || count < 0n || count > HIGHEST_BIGINT_POWER) {
-    throw unsupported(cx, node, 'takes a BigInt power that is not a small constant', 'use a shift or a loop');
+  if (count === undefined || count < 0n || count > HIGHEST_UNROLLED_POWER) {
+    const operands = [base, exponent].map((operand) => scalar(builder, operand));
+    return toBigInt(cx, node, callLibrary(cx, node, 'bigIntPower', operands));
   }
-  let product = cx.builder.constant(1n);
+  let product = builder.constant(1n);
   for (const digit of count.toString(2)) {
-    product = cx.builder.binary('mul', product, product);
-    if (digit === '1') product = cx.builder.binary('mul', product, base);
+    product = builder.binary('mul', product, product);
+    if (digit === '1') product = builder.binary('mul', product, base);
   }
   return product;
 }
@@ -88,7 +98,7 @@ function compareNumeric(cx: Context, op: Comparison, a: Value, b: Value): Value 
   return result?.[0] ?? rounded;
 }
 
-function relate(cx: Context, node: ES.Node, op: Comparison, left: JsValue, right: JsValue): Value {
+function relateNumeric(cx: Context, node: ES.Node, op: Comparison, left: JsValue, right: JsValue): Value {
   const [a, b] = [toNumeric(cx, node, left), toNumeric(cx, node, right)];
   const { builder } = cx;
   return choose(builder, a, 'bool', (x) =>
@@ -96,25 +106,107 @@ function relate(cx: Context, node: ES.Node, op: Comparison, left: JsValue, right
   );
 }
 
-function areSame(cx: Context, a: Simple, b: Simple): Value {
+/** Lowers a test for each pair of kinds, each under its own branch. */
+function testPairs(cx: Context, left: JsValue, right: JsValue, test: (a: Simple, b: Simple) => Value): Value {
+  const { builder, flow } = cx;
+  const [result] = flow.split(left, (a) => flow.split(right, (b) => scalar(builder, test(a, b))));
+  return result ? (result.is as Scalar).value : builder.constant(false);
+}
+
+function compareStrings(cx: Context, node: ES.Node, op: Comparison, a: Simple, b: Simple): Value {
   const { builder } = cx;
-  if (a.kind !== b.kind) return builder.constant(false);
-  if (isScalar(a) && isScalar(b)) {
-    if (a.kind !== 'boolean') return builder.compare('eq', a.value, b.value);
-    return builder.select(a.value, b.value, builder.not(b.value));
+  if (a.kind === 'string' && b.kind === 'string') {
+    return builder.constant(op === 'eq' ? a.text === b.text : op === 'lt' ? a.text < b.text : a.text <= b.text);
   }
-  return builder.constant(kindOf(a) === kindOf(b));
+  const order = callLibrary(cx, node, op === 'eq' ? 'textsDiffer' : 'compareTexts', [
+    only(builder, a),
+    only(builder, b),
+  ]);
+  return builder.compare(op, numberIn(order, builder), builder.constant(0));
+}
+
+function relate(cx: Context, node: ES.Node, op: Comparison, left: JsValue, right: JsValue): Value {
+  const mayBeString = (value: JsValue): boolean => value.some(({ is }) => isString(is));
+  if (!mayBeString(left) && !mayBeString(right)) return relateNumeric(cx, node, op, left, right);
+  return testPairs(cx, left, right, (a, b) => {
+    if (isString(a) && isString(b)) return compareStrings(cx, node, op, a, b);
+    if (a.kind === 'bigint' || b.kind === 'bigint') throw unsupported(cx, node, 'compares a BigInt with a string');
+    return relateNumeric(cx, node, op, only(cx.builder, a), only(cx.builder, b));
+  });
+}
+
+/** Two names for what may be one object, with no way to tell here. */
+function mayBeTwins(a: Simple, b: Simple): boolean {
+  if (a.kind === 'local' && b.kind === 'local') return a !== b && (!!a.isCopy || !!b.isCopy);
+  if (a.kind === 'view' && b.kind === 'view') return true;
+  const isOutside = (simple: Simple): boolean =>
+    simple.kind === 'row' || simple.kind === 'object' || simple.kind === 'array';
+  return isOutside(a) && isOutside(b) && kindOf(a) !== kindOf(b) && (a.kind === 'row' || b.kind === 'row');
+}
+
+function areSame(cx: Context, node: ES.Node, a: Simple, b: Simple): Value {
+  const { builder } = cx;
+  if (isString(a) && isString(b)) return compareStrings(cx, node, 'eq', a, b);
+  if (mayBeTwins(a, b))
+    throw unsupported(cx, node, 'compares objects that are reached in different ways', 'compare their indices');
+  if (kindOf(a) !== kindOf(b) || !('value' in a && 'value' in b)) return builder.constant(kindOf(a) === kindOf(b));
+  if (a.kind === 'row') a.table.needsIdentity = true;
+  return a.kind === 'boolean'
+    ? builder.select(a.value, b.value, builder.not(b.value))
+    : builder.compare('eq', a.value, b.value);
 }
 
 function areLooselyEqual(cx: Context, node: ES.Node, a: Simple, b: Simple): Value {
   if (isNullish(a) || isNullish(b)) return cx.builder.constant(isNullish(a) && isNullish(b));
-  if (a.kind === b.kind || (!isPrimitive(a) && !isPrimitive(b))) return areSame(cx, a, b);
+  if (a.kind === b.kind || (!isPrimitive(a) && !isPrimitive(b))) return areSame(cx, node, a, b);
   return relate(cx, node, 'eq', only(cx.builder, a), only(cx.builder, b));
 }
 
-export function areEqual(cx: Context, node: ES.Node, left: JsValue, right: JsValue, strictly: boolean): Value {
-  return choose(cx.builder, left, 'bool', (a) =>
-    choose(cx.builder, right, 'bool', (b) => (strictly ? areSame(cx, a, b) : areLooselyEqual(cx, node, a, b))),
+export function areEqual(cx: Context, node: ES.Node, first: JsValue, second: JsValue, strictly: boolean): Value {
+  const { builder } = cx;
+  const [left, right] = [known(cx, node, first), known(cx, node, second)];
+  const test = (a: Simple, b: Simple): Value => (strictly ? areSame : areLooselyEqual)(cx, node, a, b);
+  const isSimple = (a: Simple, b: Simple): boolean =>
+    isNullish(a) ||
+    isNullish(b) ||
+    (isScalar(a) && isScalar(b)) ||
+    (strictly && a.kind !== 'text' && b.kind !== 'text' && !mayBeTwins(a, b));
+  if (!left.every((a) => right.every((b) => isSimple(a.is, b.is)))) return testPairs(cx, left, right, test);
+  return choose(builder, left, 'bool', (a) => choose(builder, right, 'bool', (b) => test(a, b)));
+}
+
+function isInstance(cx: Context, node: ES.Node, value: Simple, type: Simple): Value {
+  const test =
+    'reference' in type && isCallable(type) ? lookUp(cx, node, type, Symbol.hasInstance)?.property : undefined;
+  const [prototype, ...others] = test ? readProperty(cx, node, type, 'prototype') : [];
+  if (
+    test?.kind !== 'builtin' ||
+    test.name !== 'Function.prototype.hasInstance' ||
+    others.length > 0 ||
+    prototype?.is.kind !== 'object'
+  ) {
+    throw unsupported(cx, node, 'does not test for an ordinary class');
+  }
+  return cx.builder.constant(!isPrimitive(value) && prototypesOf(cx, node, value).includes(prototype.is));
+}
+
+function arithmetic(cx: Context, node: ES.Node, operator: string, left: JsValue, right: JsValue): JsValue {
+  return withNumeric(cx, node, left, (a) =>
+    withNumeric(cx, node, right, (b) => {
+      if (a.type !== b.type) return throwAt(cx, node);
+      return (a.type === 'number' ? onNumbers : onBigInts)(cx, node, operator, a, b);
+    }),
+  );
+}
+
+function addition(cx: Context, node: ES.Node, left: JsValue, right: JsValue): JsValue {
+  const { builder, flow } = cx;
+  const joins = builder.or(where(builder, left, isString), where(builder, right, isString));
+  const others = (value: JsValue): JsValue => narrowed(builder, value, (is) => !isString(is));
+  return flow.when(
+    joins,
+    () => concatenate(cx, node, left, right),
+    () => arithmetic(cx, node, '+', others(left), others(right)),
   );
 }
 
@@ -134,27 +226,33 @@ export function binaryOperator(cx: Context, node: ES.Node, operator: string, lef
     case '>=':
       return scalar(builder, relate(cx, node, operator === '>' ? 'lt' : 'le', right, left));
     case 'in':
+      return cx.flow.split(known(cx, node, left), (key) =>
+        cx.flow.split(known(cx, node, right), (owner) =>
+          isPrimitive(owner)
+            ? throwAt(cx, node, [...left, ...right])
+            : scalar(builder, hasMember(cx, node, owner, key)),
+        ),
+      );
     case 'instanceof':
-      throw unsupported(cx, node, `uses \`${operator}\``);
+      return scalar(
+        builder,
+        testPairs(cx, known(cx, node, left), known(cx, node, right), (a, b) => isInstance(cx, node, a, b)),
+      );
+    default:
+      return operator === '+' ? addition(cx, node, left, right) : arithmetic(cx, node, operator, left, right);
   }
-  return withNumeric(cx, node, left, (a) =>
-    withNumeric(cx, node, right, (b) => {
-      if (a.type !== b.type) return throwAt(cx, node);
-      return (a.type === 'number' ? onNumbers : onBigInts)(cx, node, operator, a, b);
-    }),
-  );
 }
 
 function typeName(simple: Simple): string {
-  if (simple.kind === 'null' || simple.kind === 'array' || simple.kind === 'object') return 'object';
-  return isPrimitive(simple) ? simple.kind : 'function';
+  if (isCallable(simple)) return 'function';
+  return isString(simple) ? 'string' : isScalar(simple) || simple.kind === 'undefined' ? simple.kind : 'object';
 }
 
 export function unaryOperator(cx: Context, node: ES.UnaryExpression, operand: JsValue): JsValue {
   const { builder } = cx;
   switch (node.operator) {
     case '!':
-      return scalar(builder, builder.not(toBoolean(cx, operand)));
+      return scalar(builder, builder.not(toBoolean(cx, node, operand)));
     case '+':
       return scalar(builder, toNumber(cx, node, operand));
     case '-':
@@ -164,7 +262,7 @@ export function unaryOperator(cx: Context, node: ES.UnaryExpression, operand: Js
         binaryOperator(cx, node, '^', scalar(builder, x), literal(builder, x.type === 'bigint' ? -1n : -1)),
       );
     case 'typeof':
-      return cx.flow.split(operand, (simple) => literal(builder, typeName(simple)));
+      return cx.flow.split(known(cx, node, operand), (simple) => literal(builder, typeName(simple)));
     case 'void':
       return literal(builder, undefined);
     case 'delete':

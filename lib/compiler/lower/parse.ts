@@ -6,7 +6,8 @@ import { tooLarge, Unsupported } from '../obstacle';
 const LONGEST_SOURCE = 200_000;
 
 export interface ParsedFunction {
-  readonly node: ES.Function;
+  readonly node: ES.Function | ES.Class;
+  readonly text: string;
   /** The text that the nodes' ranges refer to. */
   readonly source: string;
   readonly scopes: ScopeManager;
@@ -17,7 +18,7 @@ export interface ParsedFunction {
 
 function tryParse(source: string): ES.Program | undefined {
   try {
-    return parse(source, { ecmaVersion: 'latest', ranges: true }) as ES.Program;
+    return parse(source, { ecmaVersion: 'latest', ranges: true, checkPrivateFields: false }) as ES.Program;
   } catch {
     return undefined;
   }
@@ -50,16 +51,28 @@ function assertParametersAreNotRedeclared(all: readonly Scope[]): void {
 /** Parses what `Function.prototype.toString` gives. */
 export function parseFunction(text: string): ParsedFunction {
   if (text.length > LONGEST_SOURCE) throw tooLarge(`uses a function of over ${LONGEST_SOURCE} characters`);
-  // A method's text is an expression only inside an object literal.
-  for (const source of [`(${text}\n)`, `({${text}\n})`]) {
+  // A method's text is an expression only inside an object literal, or a class if its name is private.
+  for (const source of [`(${text}\n)`, `({${text}\n})`, `(class{${text}\n})`]) {
     const program = tryParse(source);
     if (!program) continue;
     const { expression } = program.body[0] as ES.ExpressionStatement;
-    const node = expression.type === 'ObjectExpression' ? (expression.properties[0] as ES.Property).value : expression;
-    if (node.type !== 'FunctionExpression' && node.type !== 'ArrowFunctionExpression') break;
+    const isWrapped = source.startsWith('(class{') && !text.startsWith('class');
+    const wrapper =
+      expression.type === 'ObjectExpression'
+        ? expression.properties
+        : isWrapped
+          ? (expression as ES.Class).body.body
+          : [];
+    const node = (wrapper[0] as ES.Property | undefined)?.value ?? expression;
+    if (
+      node.type !== 'FunctionExpression' &&
+      node.type !== 'ArrowFunctionExpression' &&
+      node.type !== 'ClassExpression'
+    )
+      break;
 
     // The text of a declaration looks like a named expression, whose name would be a local. Treat it as free.
-    if (node.type === 'FunctionExpression') node.id = null;
+    if (node.type !== 'ArrowFunctionExpression') node.id = null;
     const scopes = analyze(program, { ecmaVersion: 2026, ignoreEval: true, optimistic: true });
     assertBlockFunctionsStayInside(scopes.scopes);
     assertParametersAreNotRedeclared(scopes.scopes);
@@ -70,10 +83,10 @@ export function parseFunction(text: string): ParsedFunction {
         if (resolved) locals.set(identifier as ES.Node, resolved);
     }
     const freeNames = [...new Set(scopes.globalScope!.through.map(({ identifier }) => identifier.name))];
-    return { node, source, scopes, locals, freeNames };
+    return { node, text, source, scopes, locals, freeNames };
   }
   throw new Unsupported(
-    'a function is a class, or uses `super`, `import.meta` or a private name',
+    'a function uses `import.meta`, or `super` from outside itself',
     'use a plain function, and pass it the values that it needs',
   );
 }

@@ -1,9 +1,12 @@
 /** The left-hand sides of declarations, parameters and assignments. */
 import type * as ES from 'estree';
-import { placeOf, unsupported, type Context } from './context';
+import type { PrivateKey } from '../world';
+import { known, placeOf, unsupported, type Context } from './context';
 import { whereNullish } from './conversions';
+import { elementsOfSequence, iterate } from './iteration';
+import { makeArray } from './locals';
 import { readMember, writeMember } from './members';
-import { literal, union, type JsValue } from './values';
+import { literal, narrowed, only, UNDEFINED, where, type JsValue } from './values';
 import { assignVariable, initialiseVariable, readVariable } from './variables';
 
 /** A variable or member whose own parts have been evaluated. */
@@ -12,8 +15,8 @@ export interface Assignable {
   write(value: JsValue): void;
 }
 
-export function keyOf(cx: Context, key: ES.Expression | ES.PrivateIdentifier, computed: boolean): JsValue {
-  if (key.type === 'PrivateIdentifier') throw unsupported(cx, key, 'is a private name');
+export function keyOf(cx: Context, key: ES.Expression | ES.PrivateIdentifier, computed: boolean): JsValue | PrivateKey {
+  if (key.type === 'PrivateIdentifier') return { name: `#${key.name}`, owner: cx.owner };
   return key.type === 'Identifier' && !computed ? literal(cx.builder, key.name) : cx.evaluate(cx, key);
 }
 
@@ -21,8 +24,10 @@ export function assignable(cx: Context, node: ES.Node): Assignable {
   if (node.type === 'Identifier') {
     return { read: () => readVariable(cx, node), write: (value) => assignVariable(cx, node, value) };
   }
-  if (node.type !== 'MemberExpression') throw unsupported(cx, node, 'cannot be assigned to in a compiled loop');
-  const owners = cx.evaluate(cx, node.object as ES.Expression);
+  if (node.type !== 'MemberExpression' || node.object.type === 'Super') {
+    throw unsupported(cx, node, 'cannot be assigned to in a compiled loop');
+  }
+  const owners = known(cx, node, cx.evaluate(cx, node.object));
   const key = keyOf(cx, node.property, node.computed);
   return {
     read: () => cx.flow.split(owners, (owner) => readMember(cx, node, owner, key)),
@@ -30,14 +35,24 @@ export function assignable(cx: Context, node: ES.Node): Assignable {
   };
 }
 
-function withDefault(cx: Context, value: JsValue, fallback: ES.Expression): JsValue {
-  const missing = value.find(({ is }) => is.kind === 'undefined');
-  if (!missing) return value;
-  const given = value.filter((held) => held !== missing);
-  return cx.flow.when(
-    missing.when,
-    () => cx.evaluate(cx, fallback),
-    () => union(cx.builder, given),
+function withDefault(cx: Context, node: ES.AssignmentPattern, given: JsValue): JsValue {
+  const value = known(cx, node, given);
+  if (value.length === 0) return value;
+  const isMissing = where(cx.builder, value, (is) => is === UNDEFINED);
+  const present = (): JsValue => narrowed(cx.builder, value, (is) => is !== UNDEFINED);
+  return cx.flow.when(isMissing, () => cx.evaluate(cx, node.right), present);
+}
+
+function bindElements(cx: Context, pattern: ES.ArrayPattern, declares: boolean, value: JsValue): void {
+  iterate(cx, pattern, value, (sequence, list) =>
+    pattern.elements.forEach((element, k) => {
+      if (element?.type === 'RestElement') {
+        const rest = (): JsValue[] => elementsOfSequence(cx, element, sequence, list).slice(k);
+        bindPattern(cx, element.argument, declares, () => only(cx.builder, makeArray(cx, element, rest())));
+      } else if (element && cx.builder.reachable) {
+        bindPattern(cx, element, declares, () => sequence.at(cx.builder.constant(k)));
+      }
+    }),
   );
 }
 
@@ -45,12 +60,12 @@ function withDefault(cx: Context, value: JsValue, fallback: ES.Expression): JsVa
 export function bindPattern(cx: Context, pattern: ES.Pattern, declares: boolean, getValue: () => JsValue): void {
   switch (pattern.type) {
     case 'AssignmentPattern':
-      return bindPattern(cx, pattern.left, declares, () => withDefault(cx, getValue(), pattern.right));
+      return bindPattern(cx, pattern.left, declares, () => withDefault(cx, pattern, getValue()));
     case 'ObjectPattern': {
-      const owners = getValue();
-      cx.flow.throw(placeOf(cx, pattern), whereNullish(cx, owners));
+      const owners = known(cx, pattern, getValue());
+      cx.flow.throw(placeOf(cx, pattern), whereNullish(cx, pattern, owners));
       for (const property of pattern.properties) {
-        if (property.type === 'RestElement') throw unsupported(cx, property, 'makes an object');
+        if (property.type === 'RestElement') throw unsupported(cx, property, 'gathers properties', 'name each of them');
         const key = keyOf(cx, property.key, property.computed);
         const read = (): JsValue => cx.flow.split(owners, (owner) => readMember(cx, property, owner, key));
         bindPattern(cx, property.value, declares, read);
@@ -58,8 +73,7 @@ export function bindPattern(cx: Context, pattern: ES.Pattern, declares: boolean,
       return;
     }
     case 'ArrayPattern':
-    case 'RestElement':
-      throw unsupported(cx, pattern, 'iterates over or makes a plain array', 'use one variable for each value');
+      return bindElements(cx, pattern, declares, getValue());
     default:
       if (declares && pattern.type === 'Identifier') initialiseVariable(cx, pattern, getValue());
       else assignable(cx, pattern).write(getValue());

@@ -1,18 +1,31 @@
 import type * as ES from 'estree';
-import type { Block } from '../ir/ir';
+import type { Block, Value } from '../ir/ir';
 import { unsupported, type Context, type JumpTarget } from './context';
 import { evaluate, jumpIf } from './expressions';
+import { iterate } from './iteration';
 import { areEqual } from './operators';
 import { bindPattern } from './patterns';
 import { lowerThrow } from './throws';
-import { literal } from './values';
+import { literal, type JsValue } from './values';
 import { enterScope, hoistFunctions } from './variables';
 
 type LoopStatement = ES.ForStatement | ES.WhileStatement | ES.DoWhileStatement;
 type Labels = JumpTarget['labels'];
 
-function withTarget(cx: Context, kind: JumpTarget['kind'], labels: Labels, fill: (cx: Context, block: Block) => void) {
-  cx.flow.block((block) => fill({ ...cx, targets: [{ kind, labels, block }, ...cx.targets] }, block));
+export function withTarget(
+  cx: Context,
+  kind: JumpTarget['kind'],
+  labels: Labels,
+  fill: (cx: Context, block: Block) => JsValue | void,
+): JsValue {
+  const handlers = cx.flow.handlers.length;
+  return cx.flow.block((block) => fill({ ...cx, targets: [{ kind, labels, block, handlers }, ...cx.targets] }, block));
+}
+
+function jumpTo(cx: Context, kind: JumpTarget['kind'], label: string | null, value?: JsValue): void {
+  const { block, handlers } = cx.targets.find((target) => target.kind === kind && target.labels.includes(label))!;
+  cx.flow.unwind(handlers);
+  cx.flow.jump(block, undefined, value);
 }
 
 function scoped(outer: Context, node: ES.Node): Context {
@@ -63,16 +76,19 @@ function lowerSwitch(outer: Context, node: ES.SwitchStatement): void {
   const subject = evaluate(outer, node.discriminant);
   withTarget(scoped(outer, node), 'break', [null], (cx, exit) => {
     const entries: Block[] = [];
+    let isDoubtful = false;
     const nest = (k: number): void => {
       if (k >= 0) {
         cx.flow.block((entry) => {
           entries[k] = entry;
           nest(k - 1);
         });
-        return lowerStatements(cx, node.cases[k].consequent);
+        const clause = (): void => lowerStatements(cx, node.cases[k].consequent);
+        return isDoubtful ? void cx.flow.perhaps(clause) : clause();
       }
       node.cases.forEach(({ test }, clause) => {
-        if (test) cx.flow.jump(entries[clause], areEqual(cx, test, subject, evaluate(cx, test), true));
+        const jumps = test && cx.flow.jump(entries[clause], areEqual(cx, test, subject, evaluate(cx, test), true));
+        isDoubtful ||= !!jumps && cx.builder.reachable;
       });
       cx.flow.jump(entries[node.cases.findIndex(({ test }) => !test)] ?? exit);
     };
@@ -80,15 +96,43 @@ function lowerSwitch(outer: Context, node: ES.SwitchStatement): void {
   });
 }
 
-/** Compiled code never throws, it bails, so the handler is V8's to run. */
-function lowerTry(cx: Context, node: ES.TryStatement): void {
-  if (node.finalizer) throw unsupported(cx, node, 'has a `finally`', 'move it around the whole loop');
-  cx.flow.catchers++;
-  try {
-    lowerStatement(cx, node.block);
-  } finally {
-    cx.flow.catchers--;
-  }
+function lowerForOf(outer: Context, node: ES.ForOfStatement, labels: Labels): void {
+  const { left } = node;
+  const lists = evaluate(enterScope(outer, node), node.right);
+  withTarget(outer, 'break', [null], (cx) =>
+    iterate(cx, node.right, lists, (sequence) => {
+      const round = (index: Value): void => {
+        const inner = enterScope(cx, node);
+        const declares = left.type === 'VariableDeclaration';
+        bindPattern(inner, declares ? left.declarations[0].id : left, declares, () => sequence.at(index));
+        withTarget(inner, 'continue', [null, ...labels], (body) => lowerStatement(body, node.body));
+      };
+      cx.flow.count(sequence.length, round, node);
+    }),
+  );
+}
+
+function lowerTry(cx: Context, { block, handler, finalizer }: ES.TryStatement): void {
+  const { flow } = cx;
+  const tryAndCatch = (): void => {
+    if (!handler) return lowerStatement(cx, block);
+    flow.block((end) => {
+      const thrown = flow.block((caught) => {
+        flow.withHandlers([...flow.handlers, { block: caught }], () => lowerStatement(cx, block));
+        flow.jump(end);
+      });
+      if (!cx.builder.reachable) return;
+      flow.perhaps(() => {
+        const inner = enterScope(cx, handler);
+        if (handler.param) bindPattern(inner, handler.param, true, () => thrown);
+        lowerStatement(inner, handler.body);
+      });
+    });
+  };
+  if (!finalizer) return tryAndCatch();
+  const finalise = (): void => lowerStatement(cx, finalizer);
+  flow.withHandlers([...flow.handlers, { finalise }], tryAndCatch);
+  if (cx.builder.reachable) finalise();
 }
 
 function lowerStatement(cx: Context, node: ES.Statement, labels: Labels = []): void {
@@ -115,20 +159,13 @@ function lowerStatement(cx: Context, node: ES.Statement, labels: Labels = []): v
       return lowerSwitch(cx, node);
     case 'LabeledStatement': {
       const { name } = node.label;
-      return withTarget(cx, 'break', [name], (inner) => lowerStatement(inner, node.body, [name, ...labels]));
+      return void withTarget(cx, 'break', [name], (inner) => lowerStatement(inner, node.body, [name, ...labels]));
     }
     case 'BreakStatement':
-    case 'ContinueStatement': {
-      const kind = node.type === 'BreakStatement' ? 'break' : 'continue';
-      const label = node.label?.name ?? null;
-      return flow.jump(cx.targets.find((target) => target.kind === kind && target.labels.includes(label))!.block);
-    }
+    case 'ContinueStatement':
+      return jumpTo(cx, node.type === 'BreakStatement' ? 'break' : 'continue', node.label?.name ?? null);
     case 'ReturnStatement':
-      return flow.jump(
-        cx.exit,
-        undefined,
-        node.argument ? evaluate(cx, node.argument) : literal(cx.builder, undefined),
-      );
+      return jumpTo(cx, 'return', null, node.argument ? evaluate(cx, node.argument) : literal(cx.builder, undefined));
     case 'ThrowStatement':
       return lowerThrow(cx, node);
     case 'TryStatement':
@@ -137,9 +174,10 @@ function lowerStatement(cx: Context, node: ES.Statement, labels: Labels = []): v
     case 'DebuggerStatement':
     case 'FunctionDeclaration':
       return;
-    case 'ForInStatement':
     case 'ForOfStatement':
-      throw unsupported(cx, node, 'is not a counted loop', 'loop over the indices');
+      return lowerForOf(cx, node, labels);
+    case 'ForInStatement':
+      throw unsupported(cx, node, 'lists the keys of an object', 'loop over indices or values');
   }
   throw unsupported(cx, node, 'cannot be compiled');
 }

@@ -2,25 +2,88 @@
 import type * as ES from 'estree';
 import type { Builder } from '../ir/builder';
 import type { Type, Value } from '../ir/ir';
-import type { Shape } from '../world';
+import type { Obstacle } from '../obstacle';
+import type { Form, Storage, Table } from '../transfers';
+import type { Captured, Memory, Primitive } from '../world';
 import type { Context } from './context';
+
+/** One instance of a variable, or one field of an object that the kernel makes. */
+export interface Cell {
+  /** When it, or its object, came to be, by the flow's clock. */
+  readonly born: number;
+  /** The same for all instances of one declaration. */
+  readonly declaration: object;
+  /** A closure may use it after its scope has ended. */
+  readonly outlivesScope?: boolean;
+}
 
 export type Scalar = { readonly kind: 'number' | 'boolean' | 'bigint'; readonly value: Value };
 
 /** A function made inside the kernel. */
 export interface Closure {
   readonly kind: 'closure';
+  readonly born: number;
   readonly node: ES.Function;
   readonly context: Context;
 }
 
-/** A value of one kind. `uninitialised` is what a `let` holds in its dead zone. */
+/** An object made inside the kernel. Its fields are cells, so it costs nothing unless it escapes. */
+export interface Local {
+  readonly kind: 'local';
+  readonly born: number;
+  readonly form: Form;
+  readonly prototype: Captured | null;
+  /** In the order of first use. A symbol is the compiler's own. */
+  readonly cells: Map<string | symbol, Cell>;
+  /** The places that may have made it. */
+  readonly sites: readonly string[];
+  /** Where an array's elements are, if they are too many, or too changeable, for cells. */
+  readonly memory?: Storage;
+  /** It has the fields of an object that something else may still hold, so it can only be read. */
+  readonly isCopy?: boolean;
+  /** Its keys are not known, or not in order, so it cannot escape. */
+  isVague?: boolean;
+}
+
+/** Elements from `offset` on. */
+export interface Span {
+  readonly array: Memory;
+  readonly offset: Value;
+  readonly length: Value;
+}
+
+/** A typed array made by `subarray`. */
+export interface View extends Span {
+  readonly kind: 'view';
+  readonly born: number;
+  readonly form: Form;
+  readonly prototype: Captured | null;
+}
+
+export interface Text extends Span {
+  readonly kind: 'text';
+}
+
+/** An object of a table. */
+export interface Row {
+  readonly kind: 'row';
+  readonly table: Table;
+  readonly value: Value;
+}
+
+/** A value of one kind. `absent` is a missing field, or what a `let` holds in its dead zone. */
 export type Simple =
   | Scalar
-  | { readonly kind: 'undefined' | 'null' | 'uninitialised' }
+  | { readonly kind: 'undefined' | 'null' | 'absent' }
   | { readonly kind: 'string'; readonly text: string }
+  /** It can be passed around, but not looked at. */
+  | { readonly kind: 'unknown'; readonly obstacle: Obstacle }
+  | Text
   | Closure
-  | Extract<Shape, { kind: 'array' | 'function' | 'builtin' | 'object' }>;
+  | Local
+  | View
+  | Row
+  | Captured;
 
 export interface Case {
   readonly when: Value;
@@ -32,26 +95,67 @@ export type JsValue = readonly Case[];
 
 export const NEVER: JsValue = [];
 export const UNDEFINED: Simple = { kind: 'undefined' };
-
-const SCALAR_TYPES = { number: 'number', boolean: 'bool', bigint: 'bigint' } as const satisfies Record<string, Type>;
+export const NULL: Simple = { kind: 'null' };
+export const ABSENT: Simple = { kind: 'absent' };
 
 export function isScalar(simple: Simple): simple is Scalar {
-  return simple.kind in SCALAR_TYPES;
+  return simple.kind === 'number' || simple.kind === 'boolean' || simple.kind === 'bigint';
 }
 
 export function isNullish({ kind }: Simple): boolean {
   return kind === 'undefined' || kind === 'null';
 }
 
+export function isString({ kind }: Simple): boolean {
+  return kind === 'string' || kind === 'text';
+}
+
 export function isPrimitive(simple: Simple): boolean {
-  return isScalar(simple) || isNullish(simple) || simple.kind === 'string';
+  return isScalar(simple) || isNullish(simple) || isString(simple);
+}
+
+export function isCallable({ kind }: Simple): boolean {
+  return kind === 'function' || kind === 'builtin' || kind === 'closure';
+}
+
+export function formOf(simple: Simple): Form | 'DataView' | 'Map' | 'Set' | undefined {
+  return simple.kind === 'row' ? simple.table.form : 'form' in simple ? simple.form : undefined;
 }
 
 /** Equal for two values just when they may share a case. */
 export function kindOf(simple: Simple): unknown {
-  if ('reference' in simple) return simple.reference;
-  if (simple.kind === 'string') return `"${simple.text}`;
-  return simple.kind === 'closure' ? simple : simple.kind;
+  switch (simple.kind) {
+    case 'string':
+      return `"${simple.text}`;
+    case 'text':
+      return `text ${simple.array.addressSlot}`;
+    case 'view':
+      return `view ${simple.array.addressSlot} ${simple.prototype?.reference}`;
+    case 'row':
+      return simple.table;
+    case 'closure':
+    case 'local':
+      return simple;
+    default:
+      return 'reference' in simple ? simple.reference : simple.kind;
+  }
+}
+
+/** The IR values that tell apart the values of one kind. */
+export function partsOfSimple(simple: Simple): Value[] {
+  return 'value' in simple ? [simple.value] : 'offset' in simple ? [simple.offset, simple.length] : [];
+}
+
+export function withParts(simple: Simple, [first, second]: readonly Value[]): Simple {
+  return 'value' in simple
+    ? { ...simple, value: first }
+    : 'offset' in simple
+      ? { ...simple, offset: first, length: second }
+      : simple;
+}
+
+export function partsOf(value: JsValue): Value[] {
+  return value.flatMap(({ when, is }) => [when, ...partsOfSimple(is)]);
 }
 
 export function only(builder: Builder, is: Simple): JsValue {
@@ -62,15 +166,16 @@ export function scalar(builder: Builder, value: Value): JsValue {
   return only(builder, { kind: value.type === 'bool' ? 'boolean' : (value.type as 'number' | 'bigint'), value });
 }
 
-export function literal(builder: Builder, value: Extract<Shape, { kind: 'constant' }>['value']): JsValue {
-  if (value === undefined || value === null) return only(builder, value === null ? { kind: 'null' } : UNDEFINED);
+export function literal(builder: Builder, value: Primitive): JsValue {
+  if (value === undefined || value === null) return only(builder, value === null ? NULL : UNDEFINED);
   return typeof value === 'string'
     ? only(builder, { kind: 'string', text: value })
     : scalar(builder, builder.constant(value));
 }
 
-export function partsOf(value: JsValue): Value[] {
-  return value.flatMap(({ when, is }) => (isScalar(is) ? [when, is.value] : [when]));
+/** The number that a value is known to be. */
+export function numberIn([first]: JsValue, builder: Builder): Value {
+  return first ? (first.is as Scalar).value : builder.unset('number');
 }
 
 /** Drops the cases that cannot hold. */
@@ -78,6 +183,12 @@ export function union(builder: Builder, cases: readonly Case[]): JsValue {
   const possible = cases.filter(({ when }) => when.detail.constant !== false);
   const certain = possible.length === 1 ? possible[0] : possible.find(({ when }) => when.detail.constant === true);
   return certain ? only(builder, certain.is) : possible;
+}
+
+/** The value, given that its kind passes a test. */
+export function narrowed(builder: Builder, value: JsValue, keeps: (simple: Simple) => boolean): JsValue {
+  const kept = value.filter(({ is }) => keeps(is));
+  return kept.length === value.length ? value : union(builder, kept);
 }
 
 /** One IR value from a pure function of each case. */
@@ -89,36 +200,15 @@ export function choose(builder: Builder, value: JsValue, type: Type, of: (simple
   return cases.reduceRight((rest, { when, is }) => builder.select(when, of(is), rest), last);
 }
 
-/** The kinds that a merge point must have room for. Each takes a flag, and a scalar kind takes a payload too. */
-export class Layout {
-  private readonly kinds = new Map<unknown, Simple>();
+export function where(builder: Builder, value: JsValue, test: (simple: Simple) => boolean): Value {
+  return choose(builder, value, 'bool', (simple) => builder.constant(test(simple)));
+}
 
-  /** Returns whether that took more room. */
-  admit(value: JsValue): boolean {
-    const before = this.kinds.size;
-    for (const { is } of value) this.kinds.set(kindOf(is), is);
-    return this.kinds.size > before;
-  }
-
-  get size(): number {
-    return this.kinds.size;
-  }
-
-  flatten(builder: Builder, value: JsValue): Value[] {
-    return [...this.kinds].flatMap(([kind, sample]) => {
-      const held = value.find(({ is }) => kindOf(is) === kind);
-      const flag = this.size > 1 ? [held?.when ?? builder.constant(false)] : [];
-      if (!isScalar(sample)) return flag;
-      return [...flag, held ? (held.is as Scalar).value : builder.unset(SCALAR_TYPES[sample.kind])];
-    });
-  }
-
-  /** The inverse of `flatten`. It takes what it needs from the front of `values`. */
-  restore(builder: Builder, values: Value[]): JsValue {
-    const cases = [...this.kinds.values()].map((sample) => ({
-      when: this.size > 1 ? values.shift()! : builder.constant(true),
-      is: isScalar(sample) ? { kind: sample.kind, value: values.shift()! } : sample,
-    }));
-    return union(builder, cases);
-  }
+/** A missing element or field reads as `undefined`. */
+export function absentAsUndefined(builder: Builder, value: JsValue): JsValue {
+  const isMissing = ({ kind }: Simple): boolean => kind === 'absent' || kind === 'undefined';
+  if (!value.some(({ is }) => is.kind === 'absent')) return value;
+  const present = value.filter(({ is }) => !isMissing(is));
+  const missing = value.filter(({ is }) => isMissing(is)).map(({ when }) => when);
+  return union(builder, [...present, { when: missing.reduce((a, b) => builder.or(a, b)), is: UNDEFINED }]);
 }

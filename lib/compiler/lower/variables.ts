@@ -1,25 +1,10 @@
 /** Scopes, and reads and writes of local and captured variables. */
 import type { Variable } from 'eslint-scope';
 import type * as ES from 'estree';
-import type { Shape } from '../world';
 import { placeOf, throwAt, unsupported, type Context } from './context';
-import { literal, only, scalar, UNDEFINED, union, type JsValue } from './values';
-
-export function fromShape(cx: Context, node: ES.Node, shape: Shape): JsValue {
-  const { builder } = cx;
-  switch (shape.kind) {
-    case 'constant':
-      return literal(builder, shape.value);
-    case 'number':
-      return scalar(builder, builder.input(shape.slot));
-    case 'bigint':
-      return scalar(builder, builder.input(shape.slot, 'bigint', { bits: shape.bits, signed: shape.signed }));
-    case 'opaque':
-      throw unsupported(cx, node, shape.obstacle.cause, shape.obstacle.remedy);
-    default:
-      return only(builder, shape);
-  }
-}
+import { fromShape } from './shapes';
+import { addState } from './states';
+import { ABSENT, narrowed, only, UNDEFINED, where, type Cell, type JsValue } from './values';
 
 function declarationKind({ defs: [definition] }: Variable): string | undefined {
   return definition?.type === 'Variable' ? definition.parent.kind : definition?.type;
@@ -30,56 +15,73 @@ export function enterScope(outer: Context, node: ES.Node): Context {
   const scope = outer.parsed.scopes.acquire(node, true);
   if (!scope) return outer;
   const cells = new Map(outer.cells);
-  const cx = { ...outer, cells };
   for (const variable of scope.variables) {
     const kind = declarationKind(variable);
-    if (!kind) continue;
+    if (!kind && variable.references.length === 0) continue;
     const outlivesScope = variable.references.some(({ from }) => from.variableScope !== scope.variableScope);
-    const cell = { declaration: variable, outlivesScope };
-    cells.set(variable, cell);
-    cx.flow.write(cell, only(cx.builder, kind === 'var' ? UNDEFINED : { kind: 'uninitialised' }));
+    cells.set(
+      variable,
+      outer.flow.cell(only(outer.builder, kind === 'var' ? UNDEFINED : ABSENT), variable, outlivesScope),
+    );
   }
-  return cx;
+  return { ...outer, cells };
+}
+
+export function closureOf(cx: Context, node: ES.Function): JsValue {
+  return only(cx.builder, { kind: 'closure', born: cx.flow.now(), node, context: cx });
 }
 
 /** Gives the function declarations of a node's scope their values, as happens before its first statement. */
 export function hoistFunctions(cx: Context, node: ES.Node): void {
   for (const variable of cx.parsed.scopes.acquire(node, true)?.variables ?? []) {
     const declared = variable.defs.findLast((definition) => definition.type === 'FunctionName');
-    if (!declared) continue;
-    cx.flow.write(cx.cells.get(variable)!, only(cx.builder, { kind: 'closure', node: declared.node, context: cx }));
+    if (declared) cx.flow.write(cx.cells.get(variable)!, closureOf(cx, declared.node));
   }
 }
 
-function cellOf(cx: Context, node: ES.Identifier, variable: Variable) {
+function cellOf(cx: Context, node: ES.Identifier, variable: Variable): Cell {
   const cell = cx.cells.get(variable);
-  if (!cell) throw unsupported(cx, node, 'cannot be used in a compiled loop', 'use named parameters and variables');
+  if (!cell)
+    throw unsupported(cx, node, 'is the name of a function expression', 'use a function declaration or a const');
   return cell;
+}
+
+/** A cell's value. Reading one that has none yet throws a ReferenceError. */
+export function readInitialised(cx: Context, node: ES.Node, cell: Cell): JsValue {
+  const value = cx.flow.read(cell);
+  const alive = narrowed(cx.builder, value, (is) => is !== ABSENT);
+  if (alive !== value)
+    cx.flow.throw(
+      placeOf(cx, node),
+      where(cx.builder, value, (is) => is === ABSENT),
+    );
+  return alive;
 }
 
 export function readVariable(cx: Context, node: ES.Identifier): JsValue {
   const variable = cx.parsed.locals.get(node);
-  if (!variable) return fromShape(cx, node, cx.world.variable(cx.owner, node.name, cx.parsed.freeNames));
-  const value = cx.flow.read(cellOf(cx, node, variable));
-  const dead = value.find(({ is }) => is.kind === 'uninitialised');
-  if (!dead) return value;
-  cx.flow.throw(placeOf(cx, node), dead.when);
-  return union(
-    cx.builder,
-    value.filter((held) => held !== dead),
-  );
+  if (variable) return readInitialised(cx, node, cellOf(cx, node, variable));
+  return fromShape(cx, node, cx.world.variable(cx.owner, node.name, cx.parsed.freeNames));
 }
 
 export function initialiseVariable(cx: Context, node: ES.Identifier, value: JsValue): void {
   cx.flow.write(cellOf(cx, node, cx.parsed.locals.get(node)!), value);
 }
 
+function assignCaptured(cx: Context, node: ES.Identifier, value: JsValue): void {
+  const { world, owner } = cx;
+  const seen = world.variable(owner, node.name, cx.parsed.freeNames);
+  if (seen.kind === 'binding') return cx.item.write(`binding ${seen.id}`, value);
+  const bound = world.bind(owner, node.name);
+  if (bound.kind === 'binding') addState(cx, node, `binding ${bound.id}`, { binding: bound.id });
+  // While it is pending, going on finds the other variables that the same item can be asked for.
+  if (bound.kind === 'opaque') fromShape(cx, node, bound);
+}
+
 export function assignVariable(cx: Context, node: ES.Identifier, value: JsValue): void {
+  if (!cx.builder.reachable) return;
   const variable = cx.parsed.locals.get(node);
-  if (!variable) {
-    const remedy = 'declare it inside the body, or write to an element of a typed array instead';
-    throw unsupported(cx, node, 'is declared outside the body and written inside it', remedy);
-  }
+  if (!variable) return assignCaptured(cx, node, value);
   readVariable(cx, node);
   if (declarationKind(variable) === 'const') throwAt(cx, node);
   else initialiseVariable(cx, node, value);

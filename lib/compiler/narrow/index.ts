@@ -21,7 +21,7 @@ import { valueOf } from '../ranges/bounds';
 import { Knowledge } from '../ranges/knowledge';
 import { integers, type Range } from '../ranges/range';
 import type { Target } from '../target';
-import type { ArrayShape } from '../world';
+import type { Memory } from '../world';
 import { bigLowBits, narrowBigIntOp } from './bigints';
 import { indexType, lowBits, narrowNumberOp } from './numbers';
 import { exactly, type Step } from './step';
@@ -75,13 +75,18 @@ class Narrower extends Rewriter {
     if (!type) return this.builder.unset('bool');
     const { op, args } = value;
     const step = this.step(value);
-    if (op === 'load') {
-      const index = this.index(step, value.detail.array!, args[0]);
-      return this.builder.value(op, type, [index, this.copyOf(args[1])], {
-        ...value.detail,
-        window: this.window(step, value),
-      });
+    const { array } = value.detail;
+    if (array) {
+      const operands = args.slice(2).map((operand) => this.stored(step, array, operand));
+      const detail = { ...value.detail, window: op === 'load' && !array.scope ? this.window(step, value) : undefined };
+      return this.builder.value(
+        op,
+        type,
+        [this.index(step, array, args[0]), this.copyOf(args[1]), ...operands],
+        detail,
+      );
     }
+    if (args.length === 0) return this.builder.value(op, type, []);
     if (op === 'select') {
       return this.builder.select(
         this.copyOf(args[0]),
@@ -103,11 +108,7 @@ class Narrower extends Rewriter {
 
   protected override store(store: Store): void {
     const step = this.step(store);
-    const { kind, register } = store.array.element;
-    const values = store.values.map((value) => {
-      if (kind === 'float') return exactly(step, value, register);
-      return kind === 'bigint' ? bigLowBits(step, value, 'i64') : lowBits(step, value, 'i32');
-    });
+    const values = store.values.map((value) => this.stored(step, store.array, value));
     this.builder.store({
       ...store,
       index: this.index(step, store.array, store.index),
@@ -126,8 +127,13 @@ class Narrower extends Rewriter {
     return ROUND_COUNTS.find((count) => this.facts.bounds.prove(most, 'le', count)) ?? Infinity;
   }
 
+  private stored(step: Step, { element: { kind, register } }: Memory, value: Value): Value {
+    if (kind === 'float') return exactly(step, value, register);
+    return kind === 'bigint' ? bigLowBits(step, value, register as IntegerType) : lowBits(step, value, 'i32');
+  }
+
   /** Where its guard holds, an index is below the length. */
-  private index(step: Step, array: ArrayShape, index: Value): Value {
+  private index(step: Step, array: Memory, index: Value): Value {
     const length = this.facts.bounds.input(array.lengthSlot);
     const type: MachineType = indexType(step, integers(length, length));
     return exactly(step, index, type);

@@ -159,6 +159,10 @@ export function narrowNumberOp(step: Step, value: Value, type: MachineType): Val
         op === 'lowWord' ? bits : builder.binary('shr', bits, builder.constant(32, 'u64')),
       ]);
     }
+    case 'floatBits':
+      return builder.value('bitcast', 'i32', all('f32'));
+    case 'fromFloatBits':
+      return builder.value('bitcast', 'f32', [lowBits(step, args[0], 'i32')]);
     case 'fromWords': {
       const [high, low] = args.map((arg) => builder.value('wrap', 'u64', [lowBits(step, arg, 'u32')]));
       return builder.value('bitcast', 'f64', [

@@ -74,7 +74,7 @@ export class Types {
       const addressing = this.addressing.has(value) && (MODULAR.has(value.op) || MERGES.has(value.op));
       const operands = this.incoming.get(value) ?? value.args;
       operands.forEach((operand, k) => {
-        const indexes = k === 0 && (value.op === 'load' || value.op === 'inBounds');
+        const indexes = k === 0 && (value.detail.array !== undefined || value.op === 'inBounds');
         this.demand(operand, this.demandOn(value, type, k), addressing || indexes);
       });
     }
@@ -99,10 +99,14 @@ export class Types {
 
   private demandForEffect(statement: Statement): void {
     if (statement.kind === 'break' || statement.kind === 'bail') this.demand(statement.condition, Demand.Everything);
+    if (statement.kind === 'value' && statement.op === 'atomic') this.demand(statement, Demand.LowBits);
     if (statement.kind !== 'store') return;
     this.demand(statement.guard, Demand.Everything);
     this.demand(statement.index, Demand.Magnitude, true);
-    const demand = statement.array.element.kind === 'float' ? Demand.Everything : Demand.LowBits;
+    const demand =
+      statement.array.element.kind === 'float' || statement.array.element.bytes === 16
+        ? Demand.Everything
+        : Demand.LowBits;
     for (const value of statement.values) this.demand(value, demand);
   }
 
@@ -116,7 +120,8 @@ export class Types {
 
   private choose(value: Value): MachineType {
     if (value.type === 'bool') return 'bool';
-    if (value.op === 'load') return value.detail.array!.element.register;
+    if (value.detail.array) return value.detail.array.element.register;
+    if (value.op === 'position') return 'i64';
     const fact = this.facts.factOf(value);
     const known = this.facts.at(value);
     return fact.kind === 'bigint' ? this.chooseBig(value, fact, known) : this.chooseNumber(value, fact, known);
@@ -134,9 +139,9 @@ export class Types {
     const { op, args } = value;
     const operands = known ? args.filter(({ type }) => type === 'number').map((arg) => known.range(arg)) : [];
     if (op === 'toClampedByte' || BITWISE.has(op)) return smallType(bounds, [range]) ?? (op === 'ushr' ? 'u32' : 'i32');
-    if (op === 'highWord' || op === 'lowWord') return 'i32';
+    if (op === 'highWord' || op === 'lowWord' || op === 'floatBits') return 'i32';
     if (op === 'item') return smallType(bounds, [range]) ?? 'i64';
-    if (op === 'fround') return 'f32';
+    if (op === 'fround' || op === 'fromFloatBits') return 'f32';
 
     const float = MERGES.has(op) && range.float32 ? 'f32' : 'f64';
     if (this.showsZeroSign(value) || op === 'constant' || op === 'input') return float;
@@ -154,18 +159,18 @@ export class Types {
     const { op } = value;
     const own = Math.max(this.demands.get(value)!, Demand.Magnitude);
     if (op === 'select' && k === 0) return Demand.Everything;
+    if (value.detail.array) return k < 2 ? Demand.Magnitude : Demand.LowBits;
     if (value.type === 'bigint') {
       const modular = keepsLowBits(value, this.facts.at(value)) && !(op === 'shl' && k === 1);
       const truncates = (op === 'asIntN' || op === 'asUintN') && value.detail.bits! <= 64;
       return truncates || (modular && (type === 'i64' || type === 'u64')) ? Demand.LowBits : Demand.Magnitude;
     }
-    if (BITWISE.has(op) || op === 'fromWords') return Demand.LowBits;
-    if (op === 'highWord' || op === 'lowWord' || op === 'call') return Demand.Everything;
+    if (BITWISE.has(op) || op === 'fromWords' || op === 'fromFloatBits') return Demand.LowBits;
+    if (op === 'highWord' || op === 'lowWord' || op === 'floatBits' || op === 'call') return Demand.Everything;
     if (MODULAR.has(op) && (type === 'i32' || type === 'u32')) return Demand.LowBits;
     if (MERGES.has(op)) return this.wraps(value) ? Demand.LowBits : own;
     if (op === 'div' && k === 1) return Demand.Everything;
-    const hidesZeroSign =
-      value.type === 'bool' || op === 'abs' || op === 'load' || op === 'toClampedByte' || (op === 'rem' && k === 1);
+    const hidesZeroSign = value.type === 'bool' || op === 'abs' || op === 'toClampedByte' || (op === 'rem' && k === 1);
     if (hidesZeroSign || (op === 'add' && !(this.facts.factOf(value) as Range).minusZero)) return Demand.Magnitude;
     return own;
   }

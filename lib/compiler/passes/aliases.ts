@@ -1,20 +1,20 @@
-import { accessesIn, arrayOf, type Kernel } from '../ir/ir';
-import type { ArrayShape } from '../world';
+import { accessesIn, arrayOf, writes, type Kernel } from '../ir/ir';
+import type { Memory } from '../world';
 import { overlaps } from './dependences';
 
 /** Groups the arrays so that no store to one group can change another. Code compiled for it relies on that. */
 export class Aliases {
-  private readonly groups = new Map<ArrayShape, number>();
+  private readonly groups = new Map<Memory, number>();
   private readonly read = new Set<number>();
   private readonly written = new Set<number>();
   /** Each written array with each array of another group. */
-  private readonly apart: [ArrayShape, ArrayShape][];
+  private readonly apart: [Memory, Memory][];
 
   constructor(kernel: Kernel, frame: Float64Array) {
     const accesses = accessesIn(kernel.root.body);
     const arrays = [...new Set(accesses.map(arrayOf))];
-    const written = new Set(accesses.filter(({ kind }) => kind === 'store').map(arrayOf));
-    const pairs = [...written].flatMap((a) => arrays.map((b): [ArrayShape, ArrayShape] => [a, b]));
+    const written = new Set(accesses.filter(writes).map(arrayOf));
+    const pairs = [...written].flatMap((a) => arrays.map((b): [Memory, Memory] => [a, b]));
 
     arrays.forEach((array, k) => this.groups.set(array, k));
     for (const [a, b] of pairs) {
@@ -22,21 +22,26 @@ export class Aliases {
       const [kept, dropped] = [this.groupOf(a), this.groupOf(b)];
       for (const [array, group] of this.groups) if (group === dropped) this.groups.set(array, kept);
     }
-    this.apart = pairs.filter(([a, b]) => this.groupOf(a) !== this.groupOf(b));
-    for (const access of accesses)
-      (access.kind === 'store' ? this.written : this.read).add(this.groupOf(arrayOf(access)));
+    this.apart = pairs.filter(([a, b]) => this.groupOf(a) !== this.groupOf(b) && !a.scope && !b.scope);
+    for (const array of written) this.written.add(this.groupOf(array));
+    for (const access of accesses) if (access.kind !== 'store') this.read.add(this.groupOf(arrayOf(access)));
   }
 
-  groupOf(array: ArrayShape): number {
+  groupOf(array: Memory): number {
     return this.groups.get(array)!;
   }
 
   /** Whether the kernel can read what it stores to this array. */
-  isRead(array: ArrayShape): boolean {
+  isRead(array: Memory): boolean {
     return this.read.has(this.groupOf(array));
   }
 
-  isWritten(array: ArrayShape): boolean {
+  /** Whether no other array of the kernel shares memory with it. */
+  standsAlone(array: Memory): boolean {
+    return [...this.groups].every(([other, group]) => other === array || group !== this.groupOf(array));
+  }
+
+  isWritten(array: Memory): boolean {
     return this.written.has(this.groupOf(array));
   }
 

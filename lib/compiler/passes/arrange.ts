@@ -1,6 +1,6 @@
 /** Chooses how many lanes to use, and which body runs the items that do not fill a gang of the interior. */
 import type { Body } from '../emit';
-import { collect, type Kernel } from '../ir/ir';
+import { collect, sizeOf, type Kernel } from '../ir/ir';
 import type { Target } from '../target';
 import type { Aliases } from './aliases';
 import { costOf, MOST_WALKING_LANES } from './cost';
@@ -15,6 +15,7 @@ const LANES_GAIN = 0.9;
 const LIGHT_ITEM = 40;
 /** A loop that carries no more vectors than this has registers to spare for twice the lanes, which hides latency. */
 const FEW_CARRIED = 4;
+const LONG_CHAIN = 40;
 
 export interface Candidates {
   readonly general: Kernel;
@@ -29,13 +30,15 @@ export interface Arrangement {
   readonly main: Body;
   readonly edge: Body | undefined;
   readonly partitioned: boolean;
+  readonly cost: number;
 }
 
 function widthsFor(kernel: Kernel, lanes: Lanes, { target, rowsHold }: Candidates): number[] {
   const usual = target.vectorBits / 32;
   const loops = collect(kernel.root.body, 'loop');
   const carried = loops.map((loop) => loop.carried.filter((value) => lanes.shapeOf(value) === 'varying').length);
-  const doubles = loops.length > 0 && Math.max(...carried) <= FEW_CARRIED;
+  // A long chain of steps with no loop waits on latency too.
+  const doubles = loops.length > 0 ? Math.max(...carried) <= FEW_CARRIED : sizeOf(kernel.root.body) >= LONG_CHAIN;
   const widest = [doubles ? 2 * usual : usual, usual, 4].find((width) => rowsHold?.(width));
   return widest === undefined ? [] : widest > MOST_WALKING_LANES ? [widest, MOST_WALKING_LANES] : [widest];
 }
@@ -61,9 +64,14 @@ export function arrange(candidates: Candidates): Arrangement {
   const interior = candidates.interior && bestBody(candidates.interior, candidates);
   const scalar: Body = { kernel: general.body.kernel, width: 1, lanes: ONE_LANE, target: candidates.target };
   if (interior && interior.cost < general.cost * INTERIOR_GAIN)
-    return { main: interior.body, edge: scalar, partitioned: true };
+    return { main: interior.body, edge: scalar, partitioned: true, cost: interior.cost };
   const { body } = general;
-  if (body.width === 1) return { main: body, edge: undefined, partitioned: false };
+  if (body.width === 1) return { main: body, edge: undefined, partitioned: false, cost: general.cost };
   const masked = { ...body, width: Math.min(body.width, candidates.target.vectorBits / 32) };
-  return { main: body, edge: general.scalarCost < LIGHT_ITEM ? scalar : masked, partitioned: false };
+  return {
+    main: body,
+    edge: general.scalarCost < LIGHT_ITEM ? scalar : masked,
+    partitioned: false,
+    cost: general.cost,
+  };
 }

@@ -3,9 +3,12 @@
  * run along the row and not across rows. It is for the caller to check that the new items are independent.
  */
 import {
+  accessesIn,
+  arrayOf,
   collect,
   escapes,
   isTrue,
+  writes,
   type Block,
   type Break,
   type Kernel,
@@ -30,12 +33,13 @@ function finalLoop(block: Block): Loop | undefined {
   const leaves = last?.kind === 'break' && last.target === block && isTrue(last.condition);
   const at = body.length - (leaves ? 2 : 1);
   const before = body.slice(0, at);
-  if (collect(before, 'store').length + collect(before, 'loop').length > 0) return undefined;
+  if (accessesIn(before).some(writes) || collect(before, 'loop').length > 0) return undefined;
   const final: Statement | undefined = body[at];
   return final?.kind === 'loop' ? final : final?.kind === 'block' && leaves ? finalLoop(final) : undefined;
 }
 
-function roundsOf(loop: Loop, exit: Break, facts: Facts): Bound | undefined {
+/** How often a loop comes round, if its first test is against a count that is the same for every item. */
+export function exactRounds(loop: Loop, exit: Break, facts: Facts): Bound | undefined {
   const { bounds } = facts;
   const test = exit.condition.op === 'not' ? exit.condition.args[0] : undefined;
   if (!test || (test.op !== 'lt' && test.op !== 'le')) return undefined;
@@ -80,8 +84,14 @@ export function collapseRowLoop(kernel: Kernel, facts: Facts, space: Nest['space
   const exit = loop?.body.find(({ kind }) => kind !== 'value');
   if (!loop || exit?.kind !== 'break' || escapes(loop.body.filter((statement) => statement !== exit))) return undefined;
   // A bail hands over a whole item, and BigInts can bail.
-  if (collect(body, 'bail').length > 0 || collect(body, 'value').some(({ type }) => type === 'bigint'))
+  if (
+    collect(body, 'bail').length > 0 ||
+    collect(body, 'value').some(({ type, op, detail }) => type === 'bigint' || (op === 'call' && !detail.routine))
+  )
     return undefined;
+
+  // Rounds that became items would not share their lane's memory.
+  if (accessesIn(body).some((access) => arrayOf(access).scope)) return undefined;
 
   const known = facts.at(exit);
   const counts = (carried: Value, k: number): boolean => {
@@ -92,7 +102,7 @@ export function collapseRowLoop(kernel: Kernel, facts: Facts, space: Nest['space
     const stride = facts.at(store)?.range(store.index).affine?.terms.get(loop);
     return stride !== undefined && Math.abs(valueOf(stride)) <= LONGEST_DENSE_STRIDE;
   });
-  const count = alongRows && loop.carried.every(counts) ? roundsOf(loop, exit, facts) : undefined;
+  const count = alongRows && loop.carried.every(counts) ? exactRounds(loop, exit, facts) : undefined;
   if (count === undefined || !facts.bounds.prove(FEWEST_ROUNDS, 'le', count)) return undefined;
   const total = space.reduce((product, dimension) => facts.bounds.mul(product, dimension.count), count);
   if (!facts.bounds.prove(total, 'le', Number.MAX_SAFE_INTEGER)) return undefined;

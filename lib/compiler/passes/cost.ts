@@ -17,7 +17,7 @@ import {
   type Value,
 } from '../ir/ir';
 import type { Target } from '../target';
-import { LONGEST_DENSE_STRIDE, type Lanes } from './lanes';
+import { LONGEST_DENSE_STRIDE, strideOf, type Lanes } from './lanes';
 
 const SCALAR_OP = 0.3;
 const VECTOR_OP = 0.35;
@@ -25,6 +25,7 @@ const ACCESS = 0.5;
 /** nBody. */
 const DIVISION = 4;
 const CALL = 30;
+const ATOMIC = 8;
 /** gather, binarySearch. */
 const GATHERED_LANE = 1.6;
 const SCATTERED_LANE = 2.5;
@@ -75,7 +76,8 @@ function walksWith(loop: Loop, index: Value): boolean {
 
 function accessCost(access: Access, { plan: { width, lanes, target }, masked, loop }: Position): number {
   const { bytes } = arrayOf(access).element;
-  const shape = lanes.shapeOf(indexOf(access));
+  if (access.kind === 'value' && access.op === 'atomic') return ATOMIC * width;
+  const shape = strideOf(lanes, arrayOf(access), indexOf(access));
   const writes = access.kind === 'store';
   if (width === 1 || (shape === 0 && !writes)) return ACCESS;
   const partial = writes
@@ -149,7 +151,7 @@ function costFrom(body: readonly Statement[], start: Position): number {
   let at = start;
   let cost = 0;
   for (const [k, statement] of body.entries()) {
-    if (statement.kind === 'store' || (statement.kind === 'value' && statement.op === 'load')) {
+    if (statement.kind === 'store' || (statement.kind === 'value' && statement.detail.array)) {
       cost += accessCost(statement, at);
     } else if (statement.kind === 'value') {
       cost += valueCost(statement, plan);

@@ -3,7 +3,7 @@
  * call's real addresses and numbers, so it also sees views that overlap. It may report a conflict that cannot happen,
  * but misses none.
  */
-import type { ArrayShape } from '../world';
+import type { Memory } from '../world';
 import type { Footprint, Part } from './footprints';
 
 /** The search gives up, and reports a conflict, where one unknown has more candidates than this. */
@@ -72,11 +72,11 @@ function mayCollide(a: Footprint<number>, b: Footprint<number>, gap: number): bo
   a.items.forEach((x, dimension) => {
     const y = b.items[dimension];
     const apart = { coefficient: x.coefficient, lo: x.lo - y.hi, hi: x.hi - y.lo };
-    if (x.coefficient !== 0 && x.coefficient * sizeA === y.coefficient * sizeB) {
+    if (x.coefficient !== 0 && x.via === y.via && x.coefficient * sizeA === y.coefficient * sizeB) {
       distances.push(unknown(apart, sizeA, true));
     } else {
       free.push(unknown(x, sizeA, false), unknown(y, -sizeB, false));
-      differ ||= apart.lo !== 0 || apart.hi !== 0;
+      differ ||= apart.lo !== 0 || apart.hi !== 0 || x.via !== y.via;
     }
   });
 
@@ -94,19 +94,22 @@ function mayCollide(a: Footprint<number>, b: Footprint<number>, gap: number): bo
 }
 
 /** Whether two views share any memory. */
-export function overlaps(a: ArrayShape, b: ArrayShape, frame: Float64Array): boolean {
+export function overlaps(a: Memory, b: Memory, frame: Float64Array): boolean {
+  if (a === b || a.scope || b.scope) return a === b;
   const gap = frame[b.addressSlot] - frame[a.addressSlot];
-  return a === b || (gap < frame[a.lengthSlot] * a.element.bytes && -gap < frame[b.lengthSlot] * b.element.bytes);
+  return gap < frame[a.lengthSlot] * a.element.bytes && -gap < frame[b.lengthSlot] * b.element.bytes;
 }
 
-export function findConflict(footprints: readonly Footprint<number>[], frame: Float64Array): Conflict | undefined {
+/** One conflict for each write that has any. */
+export function* conflictsAmong(footprints: readonly Footprint<number>[], frame: Float64Array): Generator<Conflict> {
   for (const write of footprints) {
-    if (!write.writes) continue;
-    for (const other of footprints) {
-      if (!overlaps(write.array, other.array, frame)) continue;
-      const gap = frame[other.array.addressSlot] - frame[write.array.addressSlot];
-      if (mayCollide(write, other, gap)) return { write, other };
-    }
+    const collides = (other: Footprint<number>): boolean => {
+      if (!overlaps(write.array, other.array, frame)) return false;
+      if (write.commutes && write.commutes === other.commutes && write.array.element === other.array.element)
+        return false;
+      return mayCollide(write, other, frame[other.array.addressSlot] - frame[write.array.addressSlot]);
+    };
+    const other = write.writes ? footprints.find(collides) : undefined;
+    if (other) yield { write, other };
   }
-  return undefined;
 }

@@ -1,23 +1,32 @@
 /** The elements that each access can touch, as formulas, for the dependence test to work out at launch. */
-import { accessesIn, arrayOf, indexOf, type Access, type Value } from '../ir/ir';
+import { accessesIn, arrayOf, guardOf, indexOf, isTrue, usedValues, writes, type Access, type Update } from '../ir/ir';
 import type { Place } from '../obstacle';
+import type { Facts } from '../ranges';
 import { dimensionOf, type Atom } from '../ranges/affine';
 import type { Bound } from '../ranges/bounds';
 import type { Knowledge } from '../ranges/knowledge';
-import type { ArrayShape } from '../world';
+import { excludesZero, integers } from '../ranges/range';
+import type { Memory } from '../world';
+import type { Aliases } from './aliases';
 import type { Analysed } from './settle';
+
+const COMMUTATIVE = new Set<Update>(['add', 'and', 'or', 'xor', 'min', 'max']);
 
 /** A coefficient times an integer from `lo` to `hi`. */
 export interface Part<T> {
   readonly coefficient: T;
   readonly lo: T;
   readonly hi: T;
+  /** Names the arrays that it was read through, if it stands in for an item's index. */
+  readonly via?: string;
 }
 
 /** The index is `constant` plus all the parts, and lies from `lo` to `hi`. */
 export interface Footprint<T = Bound> {
-  readonly array: ArrayShape;
+  readonly array: Memory;
   readonly writes: boolean;
+  /** An atomic update whose result goes unused. Those of one kind may come in any order. */
+  readonly commutes: Update | undefined;
   readonly place: Place;
   readonly lo: T;
   readonly hi: T;
@@ -28,7 +37,8 @@ export interface Footprint<T = Bound> {
 }
 
 export function mapFootprint<A, B>(footprint: Footprint<A>, map: (bound: A) => B): Footprint<B> {
-  const part = ({ coefficient, lo, hi }: Part<A>): Part<B> => ({
+  const part = ({ coefficient, lo, hi, via }: Part<A>): Part<B> => ({
+    via,
     coefficient: map(coefficient),
     lo: map(lo),
     hi: map(hi),
@@ -44,28 +54,81 @@ export function mapFootprint<A, B>(footprint: Footprint<A>, map: (bound: A) => B
   };
 }
 
-function footprintOf(access: Access, known: Knowledge, indices: readonly Value[]): Footprint {
-  const { bounds } = known;
-  const partOf = (atom: Atom, coefficient: Bound): Part<Bound> => {
-    const { lo, hi } = known.range(atom);
-    return { coefficient, lo, hi };
-  };
-  const array = arrayOf(access);
-  const index = known.tight(indexOf(access));
-  const lo = bounds.max(bounds.apply('ceil', index.lo), 0);
-  const hi = bounds.min(bounds.apply('floor', index.hi), bounds.sub(bounds.input(array.lengthSlot), 1));
-  const { constant, terms } = known.withForm(indexOf(access)).affine ?? {};
-  const items = indices.map((item) => partOf(item, terms?.get(item) ?? 0));
-  const others = terms
-    ? [...terms].filter(([atom]) => dimensionOf(atom) === undefined).map((term) => partOf(...term))
-    : [{ coefficient: 1, lo, hi }];
-  const place = access.kind === 'store' ? access.place : access.detail.place!;
-  return { array, writes: access.kind === 'store', place, lo, hi, constant: constant ?? 0, items, others };
+/** The elements from `lo` to `hi`, `step` apart. */
+export interface Distinct {
+  readonly array: Memory;
+  readonly lo: Bound;
+  readonly hi: Bound;
+  readonly step: Bound;
 }
 
-export function footprintsOf({ kernel, facts }: Analysed): Footprint[] {
-  return accessesIn(kernel.root.body).flatMap((access) => {
-    const known = facts.at(access);
-    return known ? [footprintOf(access, known, kernel.items)] : [];
+/** An index that is another for each value of one dimension's, if the arrays that it comes through repeat no value. */
+interface Proxy {
+  readonly dimension: number;
+  readonly via: string;
+  readonly needs: readonly Distinct[];
+}
+
+function proxyOf(atom: Atom, facts: Facts, aliases: Aliases): Proxy | undefined {
+  const dimension = dimensionOf(atom);
+  if (dimension !== undefined) return { dimension, via: '', needs: [] };
+  if (atom.kind !== 'value' || atom.op !== 'load' || aliases.isWritten(arrayOf(atom))) return undefined;
+  const known = facts.at(atom)!;
+  const form = known.withForm(indexOf(atom)).affine;
+  const [[source, coefficient] = [], ...others] = form?.terms ?? [];
+  const inner = source && others.length === 0 ? proxyOf(source, facts, aliases) : undefined;
+  if (!inner || !isTrue(guardOf(atom)) || !excludesZero(facts.bounds, integers(coefficient!, coefficient!)))
+    return undefined;
+  const { lo, hi } = known.span(form!);
+  const name = (bound: Bound): string => (typeof bound === 'number' ? String(bound) : `t${bound.id}`);
+  const via = `${arrayOf(atom).addressSlot}(${name(coefficient!)} ${name(form!.constant)} ${inner.via})`;
+  return {
+    dimension: inner.dimension,
+    via,
+    needs: [...inner.needs, { array: arrayOf(atom), lo, hi, step: inner.via ? 1 : coefficient! }],
+  };
+}
+
+/** With `aliases`, an index that is read from an array stands in for the item's, at the price of a check at launch. */
+export function footprintsOf(
+  { kernel, facts }: Analysed,
+  aliases?: Aliases,
+): { footprints: Footprint[]; distinct: Distinct[] } {
+  const { bounds } = facts;
+  const needs: Distinct[] = [];
+  const used = usedValues(kernel);
+
+  function footprintOf(access: Access, known: Knowledge): Footprint {
+    const partOf = (atom: Atom, coefficient: Bound, via?: string): Part<Bound> => {
+      const { lo, hi } = known.range(atom);
+      return { coefficient, lo, hi, via };
+    };
+    const array = arrayOf(access);
+    const index = known.tight(indexOf(access));
+    const lo = bounds.max(bounds.apply('ceil', index.lo), 0);
+    const hi = bounds.min(bounds.apply('floor', index.hi), bounds.sub(bounds.input(array.lengthSlot), 1));
+    const { constant = 0, terms } = known.withForm(indexOf(access)).affine ?? {};
+    const items = kernel.items.map((item) => partOf(item, terms?.get(item) ?? 0));
+    const others: Part<Bound>[] = terms ? [] : [{ coefficient: 1, lo, hi }];
+    for (const [atom, coefficient] of terms ?? []) {
+      if (dimensionOf(atom) !== undefined) continue;
+      const proxy = aliases?.isWritten(array) ? proxyOf(atom, facts, aliases) : undefined;
+      if (proxy && items[proxy.dimension].coefficient === 0) {
+        items[proxy.dimension] = partOf(atom, coefficient, proxy.via);
+        needs.push(...proxy.needs);
+      } else others.push(partOf(atom, coefficient));
+    }
+    const place = access.kind === 'store' ? access.place : access.detail.place!;
+    const update = access.kind === 'value' && !used.has(access) ? access.detail.update : undefined;
+    const commutes = update === 'sub' ? 'add' : update && COMMUTATIVE.has(update) ? update : undefined;
+    return { array, writes: writes(access), commutes, place, lo, hi, constant, items, others };
+  }
+
+  const footprints = accessesIn(kernel.root.body).flatMap((access) => {
+    const known = arrayOf(access).scope ? undefined : facts.at(access);
+    return known ? [footprintOf(access, known.given(guardOf(access), true))] : [];
   });
+  const same = (a: Distinct, b: Distinct): boolean =>
+    a.array === b.array && a.lo === b.lo && a.hi === b.hi && a.step === b.step;
+  return { footprints, distinct: needs.filter((need, k) => needs.findIndex((other) => same(need, other)) === k) };
 }

@@ -12,6 +12,7 @@ import {
   type Statement,
   type Value,
 } from '../ir/ir';
+import type { Memory } from '../world';
 
 /** A number is the step from one lane to the next, so 0 means the same on all lanes. */
 export type Shape = number | 'varying';
@@ -32,7 +33,8 @@ export interface Lanes {
 export const ONE_LANE: Lanes = { shapeOf: () => 0, diverges: () => false, leaks: () => false };
 
 function shapeOfOp({ op, type, args, detail }: Value, shapes: readonly Shape[]): Shape {
-  if (op === 'overtaken' || op === 'holdsUp') return 'varying';
+  if (op === 'overtaken' || op === 'holdsUp' || op === 'atomic' || detail.array?.scope === 'lane') return 'varying';
+  if (op === 'position') return 1;
   if (shapes.every((shape) => shape === 0)) return 0;
   if (shapes.includes('varying')) return 'varying';
   const [a, b, c] = shapes as number[];
@@ -64,6 +66,12 @@ function shapeOfOp({ op, type, args, detail }: Value, shapes: readonly Shape[]):
     default:
       return 'varying';
   }
+}
+
+/** How an access steps through memory. The lanes' own copies of an element lie side by side. */
+export function strideOf(lanes: Lanes, array: Memory, index: Value): Shape {
+  const shape = lanes.shapeOf(index);
+  return array.scope !== 'lane' ? shape : shape === 0 ? 1 : 'varying';
 }
 
 export function inferLanes(kernel: Kernel): Lanes {

@@ -37,7 +37,12 @@ export function mergeStores(kernel: Kernel, lanes: Lanes, aliases: Aliases): voi
   };
   const strideOf = (store: Store): number => {
     const stride = lanes.shapeOf(store.index);
-    return isTrue(store.guard) && !store.undoable && stride !== 'varying' && stride <= LONGEST_DENSE_STRIDE
+    return isTrue(store.guard) &&
+      !store.array.scope &&
+      store.array.element.bytes <= 8 &&
+      !store.undoable &&
+      stride !== 'varying' &&
+      stride <= LONGEST_DENSE_STRIDE
       ? stride
       : 0;
   };

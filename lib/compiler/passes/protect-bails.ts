@@ -5,9 +5,9 @@
  * - A loop that may be endless lets go of an item above a bailed one, which the plain loop might never have reached.
  *   It also makes way for a lower lane of its gang, which may be about to throw.
  */
-import { collect, isFixedIn, type Kernel, type Loop, type Statement, type Store } from '../ir/ir';
+import { arrayOf, collect, isFixedIn, writes, type Kernel, type Loop, type Statement, type Store } from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
-import { tooLarge } from '../obstacle';
+import { quote, tooLarge, Unsupported } from '../obstacle';
 import type { Aliases } from './aliases';
 
 const LONG_LOOP = 2 ** 20;
@@ -58,7 +58,8 @@ export function protectBails(kernel: Kernel, aliases: Aliases, parallel: boolean
   const bails = collect(kernel.root.body, 'bail');
   const polls = (loop: Loop): boolean => parallel && workOf(loop) > LONG_LOOP;
   const readsAnything = bails.some(({ cause }) => cause === 'opaque');
-  const isSeenAgain = (store: Store): boolean => readsAnything || aliases.isRead(store.array);
+  const isSeenAgain = ({ array }: Store): boolean =>
+    !array.isTemporary && array.scope !== 'arena' && (readsAnything || aliases.isRead(array));
 
   // Walking backwards, a whole loop counts as one step, since any part of it can come after any other.
   const undoable = new Map<Store, Store['undoable']>();
@@ -66,9 +67,14 @@ export function protectBails(kernel: Kernel, aliases: Aliases, parallel: boolean
   const survey = (body: readonly Statement[]): void => {
     for (const statement of body.toReversed()) {
       if (statement.kind === 'block') survey(statement.body);
-      if (statement.kind === 'block' || statement.kind === 'value') continue;
+      if (statement.kind === 'block') continue;
       bailFollows ||= collect([statement], 'bail').length > 0 || collect([statement], 'loop').some(polls);
       if (!bailFollows) continue;
+      const atomic = collect([statement], 'value').find((value) => writes(value) && !arrayOf(value).scope);
+      if (atomic) {
+        const cause = `${quote(atomic.detail.place!)} cannot be undone, and the item may throw after it`;
+        throw new Unsupported(cause, 'check indices before the first atomic update', true);
+      }
       for (const store of collect([statement], 'store').filter(isSeenAgain)) {
         undoable.set(store, statement.kind === 'loop' && isFixedIn(statement, store.index) ? 'once' : 'always');
       }

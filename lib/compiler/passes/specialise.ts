@@ -35,7 +35,7 @@ function worthwhileSlots(kernel: Kernel): Map<number, number> {
       }
     };
   };
-  const sources = (value: Value): readonly Value[] => (value.op === 'load' ? [] : (incoming.get(value) ?? value.args));
+  const sources = (value: Value): readonly Value[] => (value.detail.array ? [] : (incoming.get(value) ?? value.args));
   const wanting = (limit: number, follow: (value: Value) => readonly Value[]) =>
     visitor((value) => {
       const { slot } = value.detail;

@@ -26,7 +26,9 @@ export function streamingStores(main: Body, aliases: Aliases, space: Nest['space
   const stores = collect(body, 'store').filter((store) => {
     const size = bytesPerItem(store);
     const fillsLines = main.lanes.shapeOf(store.index) === store.values.length && (size & (size - 1)) === 0;
-    return fillsLines && size * main.width >= 16 && !inLoops.has(store) && !aliases.isRead(store.array);
+    return (
+      fillsLines && size * main.width >= 16 && !inLoops.has(store) && !store.array.scope && !aliases.isRead(store.array)
+    );
   });
   const bytes = stores.reduce((sum, store) => sum + bytesPerItem(store), 0);
   if (costOf(body, main) / main.width >= bytes * MOST_CYCLES_PER_BYTE) return [];

@@ -96,6 +96,7 @@ class Analysis implements Facts, LoopHost {
         return known;
       case 'break':
       case 'bail': {
+        if (statement.kind === 'bail' && statement.cause === 'guess') return known;
         const { condition } = statement;
         const truth = known.truth(condition);
         if (statement.kind === 'break' && truth !== false) {

@@ -113,6 +113,7 @@ export class Knowledge {
     if (op === 'not') return known.given(a, !truth);
     if (op === 'and' || op === 'or') return truth === (op === 'and') ? known.given(a, truth).given(b, truth) : known;
     if (op === 'eq') return truth ? known.ordered(a, b, false).ordered(b, a, false) : known.unequal(a, b).unequal(b, a);
+    if (op === 'inBounds' && truth && !b.invariant) return known.confine(a, 0, Infinity).ordered(a, b, true);
     if (op !== 'lt' && op !== 'le') return known;
     if (truth) return known.ordered(a, b, op === 'lt');
     const mayBeNaN = a.type === 'number' && (this.range(a).nan || this.range(b).nan);

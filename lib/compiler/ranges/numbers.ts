@@ -217,7 +217,10 @@ function generalRange(bounds: Bounds, op: Op, [a, b]: readonly Range[]): Range {
     case 'highWord':
       return !a.nan && !a.minusZero && isNotNegative(bounds, a) ? integers(0, INT32_MAX) : INT32;
     case 'lowWord':
+    case 'floatBits':
       return INT32;
+    case 'fromFloatBits':
+      return { ...ANY_NUMBER, float32: true };
     case 'fromWords':
     case 'call':
       return ANY_NUMBER;

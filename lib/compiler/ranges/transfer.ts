@@ -84,12 +84,17 @@ function compare(known: Knowledge, { op, args: [a, b] }: Value): boolean | undef
 
 function isInBounds(known: Knowledge, [index, length]: readonly Value[]): true | undefined {
   const { bounds } = known;
-  const [of, { lo: count }] = [known.tight(index), known.range(length)];
-  return (of.integer && !of.nan && bounds.decide(0, 'le', of.lo) && bounds.decide(of.hi, 'lt', count)) || undefined;
+  const of = known.tight(index);
+  if (!of.integer || of.nan || !bounds.decide(0, 'le', of.lo)) return undefined;
+  return (
+    (length.invariant ? bounds.decide(of.hi, 'lt', known.range(length).lo) : order(known, index, length, true)) ||
+    undefined
+  );
 }
 
 function truthOfOp(known: Knowledge, value: Value): boolean | undefined {
   const { op, args } = value;
+  if (op === 'always') return undefined;
   if (op === 'inBounds') return isInBounds(known, args);
   if (op === 'lt' || op === 'le' || op === 'eq') return compare(known, value);
   const truths = args.map((arg) => known.truth(arg));
@@ -136,7 +141,7 @@ export function equalOperand(known: Knowledge, { op, type, args }: Value): Value
   if (type === 'bool' && (op === 'and' || op === 'or')) {
     return known.truth(a) === (op === 'and') ? b : known.truth(b) === (op === 'and') ? a : undefined;
   }
-  if (type !== 'number' || a.type !== 'number') return undefined;
+  if (type !== 'number' || a?.type !== 'number') return undefined;
   const x = known.range(a);
   switch (op) {
     case 'floor':
@@ -168,9 +173,11 @@ export function factOfOp(known: Knowledge, value: Value): Fact {
   const { op, type, args, detail } = value;
   if (op === 'select') return joinFacts(bounds, known.fact(args[1]), known.fact(args[2]));
   if (type === 'bool') return truthRange(truthOfOp(known, value));
-  if (op === 'load') {
-    const { element } = detail.array!;
-    return type === 'bigint' ? rangeOfWidth(64, element.signed) : elementRange(element);
+  if (op === 'position') return integers(0, 2 ** 52 - 1);
+  if (detail.array) {
+    const { element, mostSlot, isFlag } = detail.array;
+    if (isFlag || mostSlot !== undefined) return integers(0, isFlag ? 1 : bounds.input(mostSlot!));
+    return type === 'bigint' ? rangeOfWidth(8 * element.bytes, element.signed) : elementRange(element);
   }
   if (op === 'toBigInt') return fromNumberRange(bounds, known.range(args[0]));
   if (op === 'toNumber') return toNumberRange(known.big(args[0]));

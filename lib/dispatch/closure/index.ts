@@ -17,6 +17,7 @@ import { takeSnapshot } from './snapshot.js';
 import { Unreadable } from './unreadable.js';
 
 export { bindingOf, privateNameOf, sees, type Binding, type PrivateName } from './bindings.js';
+export { boundPartsOf } from './bound.js';
 export { obtain, type Wish } from './obtain.js';
 export { Unreadable, type AnyFunction };
 

@@ -1,0 +1,53 @@
+import { METHODS } from '../../../hosted';
+import type { BuiltinShape } from '../../world';
+import { throwAt, unsupported, type Call, type Context } from '../context';
+import { callLibrary } from '../library';
+import { fromShape } from '../shapes';
+import { only, UNDEFINED, type JsValue } from '../values';
+import { ARRAY_BUILTINS, ARRAY_CONSTRUCTORS } from './arrays';
+import type { Builtins } from './builtin';
+import { ERROR_CONSTRUCTORS, GENERAL_BUILTINS } from './general';
+import { NUMBER_BUILTINS } from './numbers';
+
+const CONSTRUCTORS: Builtins = { ...ARRAY_CONSTRUCTORS, ...ERROR_CONSTRUCTORS };
+const BUILTINS: Builtins = { ...CONSTRUCTORS, ...NUMBER_BUILTINS, ...ARRAY_BUILTINS, ...GENERAL_BUILTINS };
+
+/** These are only ever compared, never called. */
+const LANDMARKS = ['Array.prototype.values', 'TypedArray.prototype.values', 'Function.prototype.hasInstance', 'Buffer'];
+
+/** Every built-in that the compiler must be told of, by name. */
+export const BUILTIN_NAMES = [...Object.keys(BUILTINS), ...Object.keys(METHODS), ...LANDMARKS].filter(
+  (name) => !name.startsWith('this.'),
+);
+
+function callBound(cx: Context, callee: BuiltinShape, call: Call): JsValue {
+  const [{ is: parts }] = fromShape(cx, call.node, cx.world.boundParts(callee.reference));
+  if (parts.kind !== 'object' || call.target) {
+    throw unsupported(
+      cx,
+      call.node,
+      'calls a built-in function that cannot be compiled',
+      'work out its result before the loop',
+    );
+  }
+  const bound: JsValue[] = [];
+  for (let part; (part = cx.world.own(parts.reference, String(bound.length))).kind !== 'absent';) {
+    bound.push(fromShape(cx, call.node, part as Parameters<typeof fromShape>[2]));
+  }
+  const [[target], [receiver], ...args] = bound;
+  return cx.invoke(cx, { node: call.node, callee: target.is, receiver: receiver.is, args: [...args, ...call.args] });
+}
+
+export function callBuiltin(cx: Context, callee: BuiltinShape, call: Call): JsValue {
+  const { name } = callee;
+  if (call.target && name && !Object.hasOwn(CONSTRUCTORS, name)) {
+    if (name.includes('.')) return throwAt(cx, call.node);
+    throw unsupported(cx, call.node, 'makes an object that cannot be compiled');
+  }
+  if (Object.hasOwn(BUILTINS, name)) return BUILTINS[name](cx, call);
+  if (!Object.hasOwn(METHODS, name)) return callBound(cx, callee, call);
+  return callLibrary(cx, call.node, name as keyof typeof METHODS, [
+    only(cx.builder, call.receiver ?? UNDEFINED),
+    ...call.args,
+  ]);
+}

@@ -1,0 +1,190 @@
+/** Calls and constructions, which are all inlined. */
+import type * as ES from 'estree';
+import { tooLarge } from '../obstacle';
+import type { Captured, FunctionShape } from '../world';
+import { callBuiltin } from './builtins';
+import { known, placeOf, throwAt, unsupported, type Call, type Context } from './context';
+import { fixedKey } from './literals';
+import { makeArray, makeObject, prototypeOfLiteral, writeCell } from './locals';
+import { prototypeOf, readProperty } from './members';
+import { bindPattern } from './patterns';
+import { lowerStatements, withTarget } from './statements';
+import { ABSENT, isPrimitive, literal, NEVER, only, UNDEFINED, type JsValue, type Simple } from './values';
+import { closureOf, enterScope, hoistFunctions, readInitialised } from './variables';
+
+const DEEPEST_CALL = 64;
+/** A function may be inlined into itself this often. That ends a recursion whose depth is a constant. */
+const DEEPEST_RECURSION = 12;
+
+const SLOPPY_THIS: Simple = {
+  kind: 'unknown',
+  obstacle: { cause: 'is not an object here, so it depends on strict mode', remedy: 'call the function as a method' },
+};
+
+/** A copy that can only be read, since in sloppy mode a write would reach the parameter. */
+function makeArguments(cx: Context, node: ES.Function, args: readonly JsValue[]): void {
+  const scope = cx.parsed.scopes.acquire(node, true)!;
+  const variable = scope.set.get('arguments');
+  if (!variable || variable.defs.length > 0 || variable.references.length === 0) return;
+  const isAssigned = scope.variables.some(
+    ({ defs, references }) => defs[0]?.type === 'Parameter' && references.some((use) => use.isWrite() && !use.init),
+  );
+  if (isAssigned)
+    throw unsupported(
+      cx,
+      variable.references[0].identifier as ES.Node,
+      'is used beside a parameter that is assigned',
+      'use a rest parameter',
+    );
+  const object = makeObject(cx, node, prototypeOfLiteral(cx, node, 'Object'));
+  args.forEach((arg, k) => writeCell(cx, node, object, String(k), arg));
+  writeCell(cx, node, object, 'length', literal(cx.builder, args.length));
+  writeCell(cx, node, object, 'callee', only(cx.builder, SLOPPY_THIS));
+  cx.flow.write(cx.cells.get(variable)!, only(cx.builder, { ...object, isCopy: true, isVague: true }));
+}
+
+/** `frame` is the callee's context, with its `this` in place. */
+function runBody(frame: Context, node: ES.Function, args: readonly JsValue[]): JsValue {
+  const nothing = literal(frame.builder, undefined);
+  return withTarget({ ...frame, targets: [] }, 'return', [null], (outer) => {
+    const cx = enterScope(outer, node);
+    makeArguments(cx, node, args);
+    node.params.forEach((param, k) => {
+      if (param.type !== 'RestElement') bindPattern(cx, param, true, () => args[k] ?? nothing);
+      else bindPattern(cx, param.argument, true, () => only(cx.builder, makeArray(cx, param, args.slice(k))));
+    });
+    hoistFunctions(cx, node);
+    if (node.body.type !== 'BlockStatement') return cx.evaluate(cx, node.body);
+    lowerStatements(cx, node.body.body);
+    return nothing;
+  });
+}
+
+function prototypeFor(cx: Context, { node, target }: Call): Captured {
+  const [prototype, ...others] = readProperty(cx, node, target!, 'prototype');
+  if (others.length > 0 || prototype?.is.kind !== 'object')
+    throw unsupported(cx, node, 'is not an ordinary constructor');
+  return prototype.is;
+}
+
+/** A constructor gives its `this`, unless it returns an object. */
+function constructed(cx: Context, node: ES.Node, returned: JsValue, isDerived: boolean): JsValue {
+  return cx.flow.split(known(cx, node, returned), (result) => {
+    if (!isPrimitive(result)) return only(cx.builder, result);
+    return isDerived && result !== UNDEFINED ? throwAt(cx, node) : readInitialised(cx, node, cx.self!);
+  });
+}
+
+function defineFields(cx: Context, { body }: ES.Class, instance: JsValue): void {
+  const members = body.body.filter((member) => member.type !== 'StaticBlock').filter((member) => !member.static);
+  const methods = members.filter(
+    (member) => member.type === 'MethodDefinition' && member.key.type === 'PrivateIdentifier',
+  );
+  for (const member of [...methods, ...members.filter(({ type }) => type === 'PropertyDefinition')]) {
+    if (member.computed || (member.type === 'MethodDefinition' && member.kind !== 'method')) {
+      throw unsupported(cx, member.key, 'is a computed field or a private accessor');
+    }
+    const key = fixedKey(cx, member);
+    const inner = { ...cx, construction: undefined };
+    const value =
+      member.type === 'MethodDefinition'
+        ? closureOf(inner, member.value)
+        : member.value
+          ? cx.evaluate(inner, member.value)
+          : literal(cx.builder, undefined);
+    cx.flow.split(instance, (object) => {
+      if (object.kind !== 'local') throw unsupported(cx, member, 'is a field of an object from outside the loop');
+      writeCell(cx, member, object, key, value);
+      if (!key.startsWith('#')) return;
+      object.isVague = true;
+      const definers = cx.findings.definersOf(key, object.prototype);
+      if (!definers.includes(cx.parsed.text)) definers.push(cx.parsed.text);
+    });
+  }
+}
+
+function constructClass(caller: Context, frame: Context, node: ES.Class, call: Call): JsValue {
+  const { builder, flow } = frame;
+  const self = flow.cell(only(builder, ABSENT), node, true);
+  const home = prototypeFor(caller, { ...call, target: call.callee });
+  const bind = (instance: JsValue): JsValue => {
+    if (flow.read(self).some(({ is }) => is !== ABSENT)) throw unsupported(frame, node, 'may call `super` twice');
+    flow.write(self, instance);
+    defineFields(cx, node, instance);
+    return flow.read(self);
+  };
+  const callSuper = ({ args }: Pick<Call, 'args'>): JsValue => {
+    const parent = prototypeOf(caller, call.node, call.callee)!;
+    return bind(caller.invoke({ ...caller, calls: frame.calls }, { ...call, callee: parent, args }));
+  };
+  const cx: Context = { ...frame, self, home, construction: { target: call.target!, callSuper } };
+  const method = node.body.body.find((member) => member.type === 'MethodDefinition' && member.kind === 'constructor');
+  if (!node.superClass) bind(only(builder, makeObject(caller, call.node, prototypeFor(caller, call))));
+  if (!method) return node.superClass ? callSuper(call) : flow.read(self);
+  return constructed(cx, node, runBody(cx, (method as ES.MethodDefinition).value, call.args), !!node.superClass);
+}
+
+/** `super` means the prototype of the object that a method was written in, which is known only if it is still there. */
+function homeOf(cx: Context, { home, callee }: Call): Captured | undefined {
+  if (!home || callee.kind !== 'function' || !callee.source.includes('super')) return undefined;
+  const owner = home.kind === 'function' ? home : cx.world.own(home.reference, 'constructor');
+  return owner.kind === 'function' && owner.source.includes(callee.source) ? home : undefined;
+}
+
+function inline(caller: Context, definition: Context, node: ES.Function | ES.Class, call: Call): JsValue {
+  const { builder, flow } = caller;
+  const { callee, receiver, target } = call;
+  const identity = callee.kind === 'closure' ? node : callee;
+  if (caller.calls.filter((outer) => outer.callee === identity).length === DEEPEST_RECURSION) {
+    throw unsupported(caller, call.node, `recurses over ${DEEPEST_RECURSION} deep`, 'write it as a loop');
+  }
+  if (caller.calls.length >= DEEPEST_CALL) throw tooLarge(`nests calls over ${DEEPEST_CALL} deep`);
+  const frame = { ...definition, calls: [...caller.calls, { callee: identity, node: call.node }] };
+
+  if (node.type === 'ClassExpression' || node.type === 'ClassDeclaration') {
+    return target ? flow.block(() => constructClass(caller, frame, node, call)) : throwAt(caller, call.node);
+  }
+  const fn = node as ES.Function;
+  if (fn.async || fn.generator) throw unsupported(caller, call.node, 'calls an async or generator function');
+  if (fn.type === 'ArrowFunctionExpression') return target ? throwAt(caller, call.node) : runBody(frame, fn, call.args);
+  return flow.block(() => {
+    const instance = target
+      ? makeObject(caller, call.node, prototypeFor(caller, call))
+      : receiver && !isPrimitive(receiver)
+        ? receiver
+        : SLOPPY_THIS;
+    const self = flow.cell(only(builder, instance), fn, true);
+    const cx = {
+      ...frame,
+      self,
+      home: callee.kind === 'closure' ? undefined : homeOf(caller, call),
+      construction: target && { target },
+    };
+    const returned = runBody(cx, fn, call.args);
+    return target ? constructed(cx, fn, returned, false) : returned;
+  });
+}
+
+function inlineCaptured(cx: Context, callee: FunctionShape, call: Call): JsValue {
+  const parsed = cx.findings.parse(callee.source);
+  const blamed = callee.reference < 0 ? placeOf(cx, call.node) : undefined;
+  const definition = {
+    ...cx,
+    parsed,
+    owner: callee.reference,
+    cells: new Map(),
+    self: undefined,
+    home: undefined,
+    construction: undefined,
+    blamed,
+  };
+  return inline(cx, definition, parsed.node, call);
+}
+
+export function invoke(cx: Context, call: Call): JsValue {
+  const { callee } = call;
+  if (!cx.builder.reachable) return NEVER;
+  if (callee.kind === 'closure') return inline(cx, callee.context, callee.node, call);
+  if (callee.kind === 'function') return inlineCaptured(cx, callee, call);
+  return callee.kind === 'builtin' ? callBuiltin(cx, callee, call) : throwAt(cx, call.node);
+}

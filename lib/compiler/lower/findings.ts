@@ -1,0 +1,114 @@
+/**
+ * What lowering learns too late to act on: that a variable is written, that an array is indexed, what kinds a column
+ * holds. It then starts again, until an attempt learns nothing new.
+ */
+import type * as ES from 'estree';
+import { ELEMENTS, type Element } from '../elements';
+import type { Place } from '../obstacle';
+import type { State, Storage, Table, Transfers } from '../transfers';
+import type { ArrayShape, Captured, Memory, Reference, World } from '../world';
+import { parseFunction, type ParsedFunction } from './parse';
+
+/** How many elements a local array, and all the strings that an item makes, may have before the item goes to V8. */
+export const LOCAL_CAPACITY = 4096;
+
+/** Abandons an attempt. */
+export class Restart extends Error {}
+
+export class Findings {
+  /** Whether this attempt has learnt anything. */
+  changed = false;
+  readonly states = new Map<string, State>();
+  readonly tables: Table[] = [];
+  /** The captured plain arrays that are reached through a table. */
+  readonly roots = new Map<Reference, Table>();
+  /** The elements of each typed array that are written at constant indices, and held in cells for an item. */
+  readonly promoted = new Map<ArrayShape, Set<number>>();
+  /** Small facts, each named by a string. */
+  private readonly marks = new Set<string>();
+  private readonly memories = new Map<string, Memory>();
+  private readonly storages = new Map<string, Storage>();
+  private readonly places = new Map<string, Place>();
+  private readonly definers = new Map<string, string[]>();
+  private readonly parsed = new Map<string, ParsedFunction>();
+  private readonly nodes = new Map<ES.Node, number>();
+
+  constructor(private readonly world: World) {}
+
+  /** The same text gives the same nodes on every attempt. */
+  parse(source: string): ParsedFunction {
+    return this.parsed.get(source) ?? this.parsed.set(source, parseFunction(source)).get(source)!;
+  }
+
+  has(mark: string): boolean {
+    return this.marks.has(mark);
+  }
+
+  mark(mark: string): void {
+    this.changed ||= !this.marks.has(mark);
+    this.marks.add(mark);
+  }
+
+  /** Marks something that the code lowered so far does not depend on. */
+  note(mark: string): void {
+    this.marks.add(mark);
+  }
+
+  /** Remembers the first write to something that the next attempt will hold in a cell, for messages. */
+  blame(name: string, place: Place): void {
+    if (!this.places.has(name)) this.places.set(name, place);
+    this.changed = true;
+  }
+
+  placeOf(name: string): Place | undefined {
+    return this.places.get(name);
+  }
+
+  /** Marks, and starts again at once. */
+  restartWith(...marks: string[]): never {
+    for (const mark of marks) this.mark(mark);
+    throw new Restart();
+  }
+
+  /** The texts of the classes that have given a private name to objects with this prototype. */
+  definersOf(name: string, prototype: Captured | null): string[] {
+    const key = `${name} ${prototype?.reference}`;
+    return this.definers.get(key) ?? this.definers.set(key, []).get(key)!;
+  }
+
+  /** Names a place in the code, along one chain of calls. */
+  siteOf(path: readonly ES.Node[]): string {
+    return path.map((node) => this.nodes.get(node) ?? this.nodes.set(node, this.nodes.size).size - 1).join('/');
+  }
+
+  memory(name: string, element: Element, extra: Pick<Memory, 'scope' | 'mostSlot' | 'isFlag'> = {}): Memory {
+    if (!this.memories.has(name)) {
+      const addressSlot = this.world.slots(name, 2);
+      const own = extra.scope === 'lane' ? { capacity: LOCAL_CAPACITY, isTemporary: true } : {};
+      this.memories.set(name, { name, element, addressSlot, lengthSlot: addressSlot + 1, ...own, ...extra });
+    }
+    return this.memories.get(name)!;
+  }
+
+  storage(name: string, scope?: Memory['scope']): Storage {
+    if (!this.storages.has(name)) {
+      this.storages.set(name, {
+        name,
+        scope,
+        tags: this.memory(`${name}.tag`, ELEMENTS.Uint8Array, { scope }),
+        kinds: [],
+      });
+    }
+    return this.storages.get(name)!;
+  }
+
+  get transfers(): Transfers {
+    return {
+      states: [...this.states.values()],
+      tables: this.tables,
+      arenaCursor: this.memories.get('arena'),
+      arenas: [...this.memories.values()].filter(({ scope }) => scope === 'arena'),
+      sharesIdentities: this.has('shared identities'),
+    };
+  }
+}

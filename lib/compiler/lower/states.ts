@@ -1,0 +1,62 @@
+/**
+ * Captured variables and fields that the kernel writes. Each is a storage with one place, which an item reads on entry
+ * only if it may use the old value. So a hoisted temporary depends on no other item.
+ */
+import type * as ES from 'estree';
+import type { State } from '../transfers';
+import type { Key, Reference } from '../world';
+import { placeOf, unsupported, type Context } from './context';
+import { Restart } from './findings';
+import { loadValue, storeValue } from './storage';
+import { NEVER, type JsValue } from './values';
+
+export function nameOfKey(key: Key): string {
+  return typeof key === 'object' ? key.name : typeof key === 'string' ? `"${key}` : key.toString();
+}
+
+export function fieldName(owner: Reference, key: Key): string {
+  return `field ${owner} ${nameOfKey(key)}`;
+}
+
+function hold(cx: Context, node: ES.Node, name: string, state: State): void {
+  const { builder, findings, flow, item } = cx;
+  const at = { ...cx, blamed: findings.placeOf(name) };
+  const first = builder.constant(0);
+  item.hold(name, state.isRead ? loadValue(at, node, state.storage, first, builder.constant(true)) : NEVER, {
+    onEarlyRead() {
+      if (state.isRead) return;
+      state.isRead = true;
+      throw new Restart();
+    },
+    writeBack(value, written) {
+      const write = (): void => storeValue(at, node, state.storage, first, value);
+      if (state.isRead) write();
+      else flow.when(written, write);
+    },
+  });
+}
+
+export function holdStates(cx: Context, node: ES.Node): void {
+  for (const [name, state] of cx.findings.states) hold(cx, node, name, state);
+}
+
+export function addState(cx: Context, node: ES.Node, name: string, place: State['place']): never {
+  const state = { place, storage: cx.findings.storage(name), isRead: false, isWritten: true };
+  cx.findings.blame(name, placeOf(cx, node));
+  cx.findings.states.set(name, state);
+  return cx.findings.restartWith(name);
+}
+
+export function writeField(cx: Context, node: ES.Node, owner: Reference, key: Key, value: JsValue): void {
+  const name = fieldName(owner, key);
+  if (cx.item.held.has(name)) return cx.item.write(name, value);
+  if (!cx.world.isWritable(owner, key)) {
+    throw unsupported(
+      cx,
+      node,
+      'is read-only, or adds a property to an object from outside',
+      'give the object that property first',
+    );
+  }
+  addState(cx, node, name, { owner, key });
+}

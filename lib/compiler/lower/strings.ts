@@ -1,0 +1,94 @@
+/** Strings that are not known at compile time are runs of UTF-16 units. The library does the rest with these steps. */
+import type * as ES from 'estree';
+import { ELEMENTS } from '../elements';
+import { constantOf, type Value } from '../ir/ir';
+import { restrict, type Context } from './context';
+import { LOCAL_CAPACITY } from './findings';
+import { callLibrary } from './library';
+import { load, plus, store } from './memory';
+import { isPrimitive, isString, literal, only, type JsValue, type Simple, type Text } from './values';
+
+export function lengthOfText({ builder }: Context, string: Simple): Value {
+  return string.kind === 'string' ? builder.constant(string.text.length) : (string as Text).length;
+}
+
+export function textOf(cx: Context, string: Simple): Text {
+  if (string.kind !== 'string') return string as Text;
+  return {
+    kind: 'text',
+    array: cx.world.units(string.text),
+    offset: cx.builder.constant(0),
+    length: lengthOfText(cx, string),
+  };
+}
+
+/** The index must be within the string. */
+export function unitAt(cx: Context, node: ES.Node, string: Simple, index: Value): Value {
+  const at = constantOf(index);
+  if (string.kind === 'string' && at !== undefined) return cx.builder.constant(string.text.charCodeAt(at as number));
+  const { array, offset } = textOf(cx, string);
+  return load(cx, node, array, plus(cx, offset, index));
+}
+
+/** A string that starts as `prefix` does, and has room for `extra` more units. The newest string grows in place. */
+export function extend(cx: Context, node: ES.Node, prefix: Simple, extra: Value): JsValue {
+  const { builder, flow, item } = cx;
+  const array = cx.findings.memory('units', ELEMENTS.Uint16Array, { scope: 'lane' });
+  const kept = lengthOfText(cx, prefix);
+  const length = builder.binary('add', kept, extra);
+  const take = (amount: Value): Value => {
+    const offset = item.take('units', amount);
+    flow.guess(builder.compare('lt', builder.constant(LOCAL_CAPACITY), builder.binary('add', offset, amount)));
+    return offset;
+  };
+  const copy = (): JsValue => {
+    const offset = take(length);
+    if (constantOf(kept) !== 0)
+      flow.count(
+        () => kept,
+        (k) => store(cx, node, array, plus(cx, offset, k), unitAt(cx, node, prefix, k)),
+      );
+    return only(builder, { kind: 'text', array, offset, length });
+  };
+  if (prefix.kind !== 'text' || prefix.array !== array) return copy();
+  const isNewest = builder.compare(
+    'eq',
+    builder.binary('add', prefix.offset, kept),
+    item.take('units', builder.constant(0)),
+  );
+  const grow = (): JsValue => {
+    take(extra);
+    return only(builder, { ...prefix, length });
+  };
+  return flow.when(isNewest, grow, copy);
+}
+
+export function toText(cx: Context, node: ES.Node, value: JsValue): JsValue {
+  const { builder, flow } = cx;
+  const primitives = restrict(cx, node, value, (is) => !isPrimitive(is) && 'turns an object into a string');
+  return flow.split(primitives, (simple) => {
+    if (isString(simple)) return only(builder, simple);
+    if (!('value' in simple)) return literal(builder, simple.kind);
+    if (simple.value.op === 'constant') return literal(builder, String(constantOf(simple.value)));
+    if (simple.kind === 'boolean')
+      return flow.when(
+        simple.value,
+        () => literal(builder, 'true'),
+        () => literal(builder, 'false'),
+      );
+    return callLibrary(cx, node, simple.kind === 'number' ? 'numberToText' : 'bigIntToText', [only(builder, simple)]);
+  });
+}
+
+export function concatenate(cx: Context, node: ES.Node, left: JsValue, right: JsValue): JsValue {
+  const { builder, flow } = cx;
+  const [first, second] = [toText(cx, node, left), toText(cx, node, right)];
+  return flow.split(first, (a) =>
+    flow.split(second, (b) => {
+      if (a.kind === 'string' && b.kind === 'string' && a.text.length + b.text.length <= 16)
+        return literal(builder, a.text + b.text);
+      if (a.kind === 'string' && a.text === '') return only(builder, b);
+      return callLibrary(cx, node, 'concatenate', [only(builder, a), only(builder, b)]);
+    }),
+  );
+}

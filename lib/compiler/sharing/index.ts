@@ -1,0 +1,297 @@
+/**
+ * Shared state that is not a race. A counter, a histogram, a maximum or a hoisted temporary gets a copy for each lane,
+ * or atomic updates, after which the items no longer depend on each other.
+ */
+import { ELEMENTS, type Element } from '../elements';
+import {
+  accessesIn,
+  arrayOf,
+  collect,
+  indexOf,
+  numberOf,
+  sizeOf,
+  type Access,
+  type Store,
+  type Update,
+  type Value,
+} from '../ir/ir';
+import { Rewriter } from '../ir/rewriter';
+import { settle, type Analysed } from '../passes/settle';
+import type { Setting } from '../ranges';
+import { valueOf, type Bound } from '../ranges/bounds';
+import { elementRange } from '../ranges/numbers';
+import { isIntegerWithin, type Range } from '../ranges/range';
+import type { Memory } from '../world';
+import { chainOf, reachesOnly, Uses, type Chain } from './chains';
+import type { Merge } from './merges';
+import { Privatiser, type Remedy } from './privatiser';
+import { isScratch } from './scratch';
+
+/** A sum's window is then at least 8,192 items. */
+const LARGEST_STEP = 2 ** 38;
+/** Copies for all 32 lanes pay if the histogram has at most this many bins, or is tiny beside the range. */
+const ALWAYS_COPIED = 256;
+const MOST_COPIED = 2 ** 20;
+/** A body this small gains nothing from lanes, so one copy for each worker will do. */
+const LIGHT_BODY = 40;
+
+export interface Sharing {
+  readonly analysed: Analysed;
+  readonly merges: readonly Merge[];
+  /** The copies are too large to have one for each lane. */
+  readonly needsOneLane: boolean;
+  /** The last item must run by itself, on the real scratch arrays, which it leaves as the loop would. */
+  readonly sparesLastItem: boolean;
+  readonly notes: readonly string[];
+}
+
+export interface Circumstances {
+  readonly setting: Setting;
+  readonly total: Bound;
+  /** Whether anything may be assumed of the values that the shared places start with. */
+  readonly trusting: boolean;
+  readonly newSlot: () => number;
+}
+
+class Fixer extends Rewriter {
+  constructor(
+    private readonly load: Value,
+    private readonly to: number,
+  ) {
+    super();
+  }
+
+  protected override value(value: Value): Value {
+    return value === this.load ? this.builder.constant(this.to) : super.value(value);
+  }
+}
+
+class Planner {
+  readonly remedies = new Map<Access, Remedy>();
+  readonly merges: Merge[] = [];
+  readonly notes = new Set<string>();
+  needsOneLane = false;
+  sparesLastItem = false;
+  private readonly uses: Uses;
+
+  constructor(
+    private readonly analysed: Analysed,
+    private readonly given: Circumstances,
+  ) {
+    this.uses = new Uses(analysed.kernel);
+  }
+
+  /** Returns whether the items can now share the array. */
+  plan(array: Memory): boolean {
+    const accesses = accessesIn(this.analysed.kernel.root.body).filter((access) => arrayOf(access) === array);
+    if (accesses.some((access) => access.kind === 'value' && access.op === 'atomic')) return false;
+    const indices = new Set(accesses.map((access) => numberOf(indexOf(access))));
+    if (indices.has(undefined))
+      return this.planUpdates(array, undefined, accesses) || this.planScratch(array, accesses);
+    const at = (index: number | undefined): Access[] =>
+      accesses.filter((access) => numberOf(indexOf(access)) === index);
+    const alone = (index: number | undefined): boolean => at(index).every(({ kind }) => kind === 'value');
+    const planned = (index: number | undefined): boolean =>
+      at(index).every(({ kind }) => kind === 'store')
+        ? this.planLast(array, index!, at(index))
+        : this.planUpdates(array, index, at(index));
+    return [...indices].every((index) => alone(index) || planned(index)) || this.planScratch(array, accesses);
+  }
+
+  private copyOf(array: Memory, element: Element, index: number | undefined, name = 'copy'): Memory {
+    const capacity = index === undefined ? undefined : 1;
+    const { lengthSlot, isFlag } = array;
+    const own = { name: `${array.name}.${name}`, element, addressSlot: this.given.newSlot(), lengthSlot, capacity };
+    return { ...own, scope: 'lane', isFlag: isFlag && element === array.element };
+  }
+
+  private planLast(target: Memory, index: number, stores: readonly Access[]): boolean {
+    const [copy, stamps] = [
+      this.copyOf(target, target.element, index),
+      this.copyOf(target, ELEMENTS.Float64Array, index, 'stamp'),
+    ];
+    for (const store of stores) this.remedies.set(store, { kind: 'last', copy, stamps });
+    this.merges.push({ copy, target, index, combination: 'last', identity: 0, stamps });
+    this.notes.add('a variable that items overwrite is private to each');
+    return true;
+  }
+
+  private planScratch(array: Memory, accesses: readonly Access[]): boolean {
+    if (!isScratch(this.analysed, array, accesses)) return false;
+    const copy = { ...this.copyOf(array, array.element, undefined), isTemporary: true };
+    for (const access of accesses) this.remedies.set(access, { kind: 'copy', copy });
+    this.merges.splice(0, Infinity, ...this.merges.filter(({ target }) => target !== array));
+    this.sparesLastItem = true;
+    this.notes.add('a scratch array is private to each item');
+    return true;
+  }
+
+  /** A boolean that, once it is true, or false, stays so. */
+  private planFlag(target: Memory, index: number, load: Value, store: Store): boolean {
+    const sticksAt = (value: number): boolean => {
+      const { kernel } = settle(new Fixer(load, value).rewrite(this.analysed.kernel), this.given.setting);
+      return collect(kernel.root.body, 'store').every(
+        (each) => each.array !== target || numberOf(each.values[0]) === value,
+      );
+    };
+    const stuck = reachesOnly(this.uses, load, store) ? [1, 0].find(sticksAt) : undefined;
+    if (stuck === undefined) return false;
+    const copy = this.copyOf(target, target.element, index);
+    for (const access of [load, store]) this.remedies.set(access, { kind: 'copy', copy });
+    this.merges.push({ copy, target, index, combination: stuck ? 'or' : 'and', identity: 1 - stuck });
+    this.notes.add('a flag is a reduction');
+    return true;
+  }
+
+  /** The accesses must be loads and stores in turn, each pair to one element. */
+  private chainsOf(accesses: readonly Access[]): { load: Value; store: Store; chain: Chain }[] | undefined {
+    const { uses } = this;
+    const pairs = [];
+    for (let k = 0; k < accesses.length; k += 2) {
+      const [load, store] = [accesses[k], accesses[k + 1]];
+      if (load.kind !== 'value' || store?.kind !== 'store' || indexOf(load) !== store.index) return undefined;
+      const chain =
+        uses.loopsAround(load).at(-1) === uses.loopsAround(store).at(-1) ? chainOf(uses, load, store) : undefined;
+      if (!chain) return undefined;
+      pairs.push({ load, store, chain });
+    }
+    const kinds = new Set(
+      pairs.map(({ chain: { combination, wrap, pick } }) => JSON.stringify([combination, wrap, pick])),
+    );
+    return kinds.size === 1 ? pairs : undefined;
+  }
+
+  private rangesOf(chains: readonly Chain[]): Range[] {
+    const { facts } = this.analysed;
+    return chains.flatMap(({ steps }) => steps.flatMap(({ at, operand }) => facts.at(at)?.range(operand) ?? []));
+  }
+
+  /** The most that one item can add, if it adds only whole numbers. */
+  private mostStep(chains: readonly Chain[]): Bound | undefined {
+    const { facts } = this.analysed;
+    const { bounds } = facts;
+    let most: Bound = 0;
+    for (const { at, operand } of chains.flatMap(({ steps }) => steps)) {
+      const range = facts.at(at)?.range(operand);
+      if (!range) continue;
+      if (!isIntegerWithin(bounds, range, -LARGEST_STEP, LARGEST_STEP)) return undefined;
+      const size = bounds.max(range.hi, bounds.sub(0, range.lo));
+      // Counting by ones to 2^53 would take months.
+      const counts = bounds.prove(size, 'le', 1);
+      const rounds = this.uses.loopsAround(at).map((loop) => bounds.add((facts.factOf(loop) as Range).hi, 1));
+      most = bounds.add(most, counts ? 1 : rounds.reduce((a, b) => bounds.mul(a, b), size));
+    }
+    return bounds.prove(most, 'le', LARGEST_STEP) ? most : undefined;
+  }
+
+  /** The element and the identity of a copy, if the chains give the same result in any order. */
+  private recipeFor(
+    target: Memory,
+    chains: readonly Chain[],
+  ): (Pick<Merge, 'identity' | 'mostStep'> & { element: Element }) | undefined {
+    const { bounds } = this.analysed.facts;
+    const { element } = target;
+    const [{ combination, wrap, pick }] = chains;
+    const isOrdered = combination === 'min' || combination === 'max' || combination === 'pick';
+    const greater = combination === 'max' || pick?.greater;
+    const bitwise = combination === 'and' ? -1 : combination === 'imul' ? 1 : 0;
+    if (element.kind === 'bigint') return isOrdered ? undefined : { element, identity: bitwise };
+    if (chains.some(({ rounds }) => rounds) && (!isOrdered || pick || element.bytes !== 4)) return undefined;
+
+    if (isOrdered) {
+      const { lo, hi } = elementRange(element);
+      const ranges = this.rangesOf(chains);
+      const fit = element.kind === 'float' || ranges.every((range) => isIntegerWithin(bounds, range, lo, hi));
+      const orders = !pick?.takesNaN || (this.given.trusting && ranges.every(({ nan }) => !nan));
+      return fit && orders && !wrap ? { element, identity: valueOf(greater ? lo : hi) } : undefined;
+    }
+    const mostStep = combination === 'add' ? this.mostStep(chains) : 0;
+    if (mostStep === undefined || (element.kind === 'float' && (element.bytes === 4 || !this.given.trusting)))
+      return undefined;
+    if (element.kind === 'float' && !wrap) return { element, identity: 0, mostStep };
+    return { element: wrap === 'u32' ? ELEMENTS.Uint32Array : ELEMENTS.Int32Array, identity: bitwise };
+  }
+
+  /** Copies cost their clearing and merging, and atomics cost several cycles each. */
+  private prefersCopies(target: Memory): boolean {
+    const { kernel, facts } = this.analysed;
+    const { bounds } = facts;
+    const bins = bounds.input(target.lengthSlot);
+    const pays = (copies: number): boolean => bounds.decide(bounds.mul(bins, 4 * copies), 'le', this.given.total);
+    if (bounds.decide(bins, 'le', ALWAYS_COPIED) || (bounds.decide(bins, 'le', MOST_COPIED / 32) && pays(32)))
+      return true;
+    const isLight = sizeOf(kernel.root.body) <= LIGHT_BODY;
+    const onOneLane =
+      (isLight || !this.allowsAtomics(target)) &&
+      bounds.decide(bins, 'le', MOST_COPIED) &&
+      (pays(1) || !this.allowsAtomics(target));
+    this.needsOneLane ||= onOneLane;
+    return onOneLane;
+  }
+
+  private mayBail(): boolean {
+    const { body } = this.analysed.kernel.root;
+    const mayFail = ({ type, op, detail }: Value): boolean => type === 'bigint' || (op === 'call' && !detail.routine);
+    return collect(body, 'bail').length > 0 || collect(body, 'value').some(mayFail);
+  }
+
+  /** An atomic update cannot be undone. */
+  private allowsAtomics({ element }: Memory): boolean {
+    return element.kind === 'integer' && !this.mayBail();
+  }
+
+  private planUpdates(target: Memory, index: number | undefined, accesses: readonly Access[]): boolean {
+    const [load, store] = accesses;
+    if (
+      target.isFlag &&
+      index !== undefined &&
+      accesses.length === 2 &&
+      load.kind === 'value' &&
+      store.kind === 'store'
+    ) {
+      return this.planFlag(target, index, load, store);
+    }
+    const pairs = this.chainsOf(accesses);
+    const chains = pairs?.map(({ chain }) => chain);
+    const recipe = chains && this.recipeFor(target, chains);
+    if (!pairs || !recipe) return false;
+    const [{ combination, wrap, pick }] = chains;
+    const { element, identity, mostStep } = recipe;
+    if (pick && index === undefined) return false;
+
+    let remedy: Remedy;
+    if (index !== undefined || this.prefersCopies(target)) {
+      const copy = this.copyOf(target, element, index);
+      const hasTies = pick && this.rangesOf(chains).some(({ minusZero }) => minusZero);
+      // An item that V8 runs afterwards would not know whose zero came first.
+      if (hasTies && this.mayBail()) return false;
+      const stamps = hasTies ? this.copyOf(target, ELEMENTS.Float64Array, index, 'zero') : undefined;
+      remedy = pick ? { kind: 'pick', copy, stamps, pick, identity } : { kind: 'copy', copy };
+      this.merges.push({ copy, target, index, combination, identity, wrap, pick, stamps, mostStep });
+      this.notes.add(index === undefined ? 'a histogram has private copies' : 'a counter or an extreme is a reduction');
+    } else if (this.allowsAtomics(target) && combination !== 'imul') {
+      remedy = { kind: 'atomic', update: combination as Update, identity };
+      this.notes.add('a histogram is updated atomically');
+    } else return false;
+    for (const access of accesses) this.remedies.set(access, remedy);
+    for (const select of chains.flatMap(({ idle }) => idle)) this.remedies.set(select, { kind: 'idle' });
+    return true;
+  }
+}
+
+/** Mends what it can of the arrays that items conflict on. */
+export function shareSafely(analysed: Analysed, arrays: Iterable<Memory>, given: Circumstances): Sharing | undefined {
+  const planner = new Planner(analysed, given);
+  const mended = [...arrays].filter((array) => planner.plan(array));
+  if (mended.length === 0) return undefined;
+  const remedies = new Map(
+    [...planner.remedies].filter(([access, { kind }]) => kind === 'idle' || mended.includes(arrayOf(access))),
+  );
+  return {
+    analysed: settle(new Privatiser(remedies).rewrite(analysed.kernel), given.setting),
+    merges: planner.merges.filter(({ target }) => mended.includes(target)),
+    needsOneLane: planner.needsOneLane,
+    sparesLastItem: planner.sparesLastItem,
+    notes: [...planner.notes],
+  };
+}

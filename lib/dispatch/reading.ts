@@ -1,0 +1,260 @@
+/** Answers the compiler's questions from the live values of one call. Runs no user code. */
+import { types } from 'node:util';
+import type { Obstacle } from '../compiler/obstacle';
+import {
+  UNDECLARED,
+  type Key,
+  type Pending,
+  type PrivateKey,
+  type Property,
+  type Questions,
+  type Reference,
+  type Shape,
+  type TextShape,
+} from '../compiler/world';
+import { builtinName, intrinsicNamed } from './builtins';
+import {
+  bindingOf,
+  boundPartsOf,
+  privateNameOf,
+  readVariables,
+  Unreadable,
+  type AnyFunction,
+  type Binding,
+  type PrivateName,
+  type Wish,
+} from './closure';
+import { arrayClassOf, drawInV8, lengthOf } from './intrinsics';
+import type { Loop } from './loop';
+import { opaque, Shapes } from './shapes';
+
+const PASS_IT = 'pass the value in `args`';
+const UNREADABLE: Record<Unreadable['reason'], Obstacle> = {
+  'no-inspector': { cause: 'cannot be read, as the inspector is not available', remedy: PASS_IT },
+  uninitialised: {
+    cause: 'may not be initialised yet',
+    remedy: 'give it a value other than `undefined` before the loop',
+  },
+  undeclared: { cause: UNDECLARED, remedy: 'declare it' },
+  'dynamic-scope': { cause: 'is looked up through a `with` statement', remedy: PASS_IT },
+  accessor: { cause: 'can only be read by running a getter', remedy: PASS_IT },
+  'function-name': { cause: 'is the name of a function expression', remedy: 'use a function declaration or a const' },
+};
+const UNWRITABLE = opaque(
+  'is declared outside the body, and cannot be written from compiled code',
+  'make it a field of an object',
+);
+const OUT_OF_REACH = opaque(
+  'comes from outside the body, and cannot be reached',
+  'read it into a variable before the loop',
+);
+const INHERITED_ELEMENT = opaque('is inherited from a typed array', 'index the array itself');
+const MIXED_KEYS = opaque('has keys that are not all numbers, all BigInts or all strings', 'use keys of one type');
+const ABSENT: Property = { kind: 'absent' };
+const PENDING: Pending = { kind: 'pending' };
+
+/** A 4 by 4 matrix. */
+const LONGEST_SHORT_ARRAY = 16;
+
+const ARRAY_ITERATOR: object = Object.getPrototypeOf([].values());
+const { next: nextOfArrays } = ARRAY_ITERATOR as { next: unknown };
+const [{ entries: entriesOfMap }, { entries: entriesOfSet }] = [Map.prototype, Set.prototype];
+
+/** Stands in a written variable while values are read, which shows every other name that the variable has. */
+class Marker {
+  readonly #id: number;
+
+  constructor(id: number) {
+    this.#id = id;
+  }
+
+  static idOf(value: unknown): number | undefined {
+    return typeof value === 'object' && value !== null && #id in value ? value.#id : undefined;
+  }
+}
+
+/** What lasts through all the launches of a call. */
+export class Call {
+  /** Closures are slow to read. These hold until any of the user's code runs, or a binding is added. */
+  readonly closures = new Map<AnyFunction, { marked: readonly Binding[]; values: Map<string, unknown> }>();
+  seed = drawInV8();
+  /** Whether an item has been run to grant the wishes. */
+  hasWished = false;
+
+  reseed(): void {
+    this.seed = drawInV8();
+  }
+}
+
+export class Reading implements Questions {
+  readonly shapes: Shapes;
+  readonly bindings: Binding[] = [];
+  readonly wishes: Wish[] = [];
+  readonly propertiesRead: [object, Key][] = [];
+  /** `Math.random` is called under another name, so a bailed item cannot be given the same draws. */
+  hidesRandom = false;
+
+  constructor(
+    readonly loop: Loop,
+    readonly call: Call,
+    looseStrings: boolean,
+  ) {
+    this.shapes = new Shapes(loop, looseStrings);
+  }
+
+  value(value: unknown, fixed = false, holder?: object): Shape {
+    const id = this.bindings.length > 0 ? Marker.idOf(value) : undefined;
+    if (id !== undefined) return { kind: 'binding', id };
+    if (value === drawInV8 && holder !== Math) this.hidesRandom = true;
+    return this.shapes.of(value, fixed);
+  }
+
+  variable(owner: Reference, name: string, names: readonly string[]): Shape {
+    const fn = this.functionOf(owner);
+    let closure = this.call.closures.get(fn);
+    if (
+      closure?.marked.length !== this.bindings.length ||
+      closure.marked.some((binding, id) => binding !== this.bindings[id])
+    ) {
+      const values = this.whileMarked(() => readVariables(fn, names));
+      closure = { marked: [...this.bindings], values: new Map(names.map((each, k) => [each, values[k]])) };
+      this.call.closures.set(fn, closure);
+    }
+    const value = closure.values.get(name);
+    return Unreadable.is(value)
+      ? { kind: 'opaque', obstacle: UNREADABLE[value.reason] }
+      : this.value(value, name === 'NaN' || name === 'Infinity');
+  }
+
+  bind(owner: Reference, name: string): Shape | Pending {
+    const binding = bindingOf(this.functionOf(owner), name);
+    return binding
+      ? { kind: 'binding', id: this.bindings.push(binding) - 1 }
+      : this.wish(binding, owner, name, UNWRITABLE);
+  }
+
+  receiver(owner: Reference): Shape | Pending {
+    const binding = bindingOf(this.functionOf(owner), 'this');
+    return binding ? this.value(binding.get()) : this.wish(binding, owner, 'this', OUT_OF_REACH);
+  }
+
+  privateName({ owner, name }: PrivateKey): ReturnType<Questions['privateName']> {
+    const found = privateNameOf(this.functionOf(owner), name);
+    return found ? { kind: found.kind === 'field' ? 'field' : 'method' } : this.wish(found, owner, name, OUT_OF_REACH);
+  }
+
+  /** For a name that `privateName` has answered. */
+  accessTo({ owner, name }: PrivateKey): PrivateName {
+    return privateNameOf(this.functionOf(owner), name)!;
+  }
+
+  own(owner: Reference, key: Key): Property {
+    const object = this.shapes.objectOf(owner);
+    this.propertiesRead.push([object, key]);
+    if (typeof key === 'object')
+      return this.accessTo(key).has(object) ? this.value(this.accessTo(key).get(object)) : ABSENT;
+    let found;
+    try {
+      const read = (): PropertyDescriptor | undefined => Object.getOwnPropertyDescriptor(object, key);
+      found = this.bindings.length > 0 && this.mayAliasVariables(owner) ? this.whileMarked(read) : read();
+    } catch {
+      // An export of a module that has not run that far.
+      return { kind: 'opaque', obstacle: UNREADABLE.uninitialised };
+    }
+    if (!found) return ABSENT;
+    if (typeof key === 'string' && String(Number(key)) === key && arrayClassOf(object)) return INHERITED_ELEMENT;
+    if (Object.hasOwn(found, 'value')) return this.value(found.value, object === Math || object === Number, object);
+    return { kind: 'accessor', getter: this.value(found.get), setter: this.value(found.set) };
+  }
+
+  isWritable(owner: Reference, key: Key): boolean {
+    const object = this.shapes.objectOf(owner);
+    if (typeof key === 'object') return this.accessTo(key).kind === 'field' && this.accessTo(key).has(object);
+    return !this.mayAliasVariables(owner) && Object.getOwnPropertyDescriptor(object, key)?.writable === true;
+  }
+
+  /** The properties of a module's namespace, and of the global object, are variables under other names. */
+  mayAliasVariables(owner: Reference): boolean {
+    const object = this.shapes.objectOf(owner);
+    return object === globalThis || types.isModuleNamespaceObject(object);
+  }
+
+  prototypeOf(owner: Reference): Shape {
+    return this.value(Object.getPrototypeOf(this.shapes.objectOf(owner)));
+  }
+
+  intrinsic(name: string): Shape {
+    return this.value(intrinsicNamed(name));
+  }
+
+  arraysArePlain(): boolean {
+    const hasElements = (object: object): boolean => /^\d/.test(String(Reflect.ownKeys(object)[0]));
+    const next = Object.getOwnPropertyDescriptor(ARRAY_ITERATOR, 'next')?.value as unknown;
+    const inheritsPlainly = Object.getPrototypeOf(Array.prototype) === Object.prototype && Array.prototype.length === 0;
+    return next === nextOfArrays && !('return' in ARRAY_ITERATOR) && inheritsPlainly && !hasElements(Object.prototype);
+  }
+
+  shortLength(owner: Reference): number | undefined {
+    const array = this.shapes.objectOf(owner);
+    if (!Array.isArray(array) || array.length > LONGEST_SHORT_ARRAY) return undefined;
+    for (let k = 0; k < array.length; k++) {
+      const value: unknown = Object.getOwnPropertyDescriptor(array, k)?.value;
+      if (typeof value === 'object' && value !== null) return undefined;
+    }
+    return array.length;
+  }
+
+  hasElement(array: Reference, index: number): boolean {
+    return Number.isInteger(index) && index >= 0 && index < lengthOf(this.shapes.objectOf(array));
+  }
+
+  entries(owner: Reference, part: 'keys' | 'values'): Shape {
+    const collection = this.shapes.objectOf(owner);
+    const iterate = types.isSet(collection) ? entriesOfSet : entriesOfMap;
+    const pairs = [...(Reflect.apply(iterate, collection, []) as Iterable<[number, unknown]>)];
+    const type = typeof pairs[0]?.[0];
+    const isOrdered = ([key]: [number, unknown]): boolean =>
+      typeof key === type && key === key && ['number', 'string', 'bigint'].includes(type);
+    if (!pairs.every(isOrdered)) return MIXED_KEYS;
+    return this.value(pairs.sort(([a], [b]) => (a < b ? -1 : 1)).map((pair) => pair[part === 'keys' ? 0 : 1]));
+  }
+
+  boundParts(owner: Reference): Shape {
+    const fn = this.functionOf(owner);
+    return this.value(builtinName(fn) === undefined ? boundPartsOf(fn) : undefined);
+  }
+
+  units(text: string): TextShape {
+    return this.shapes.ofText(text);
+  }
+
+  seed(): Shape {
+    return this.value(this.call.seed);
+  }
+
+  slots(_name: string, count: number): number {
+    return this.shapes.reserve(count);
+  }
+
+  private functionOf(reference: Reference): AnyFunction {
+    return this.shapes.objectOf(reference) as AnyFunction;
+  }
+
+  private wish(known: null | undefined, owner: Reference, name: string, refusal: Shape): Shape | Pending {
+    if (known === null || this.call.hasWished) return refusal;
+    this.wishes.push({ fn: this.functionOf(owner), name });
+    return PENDING;
+  }
+
+  private whileMarked<T>(read: () => T): T {
+    const { bindings } = this;
+    if (bindings.length === 0) return read();
+    const values = bindings.map((binding) => binding.get());
+    bindings.forEach((binding, id) => binding.set(new Marker(id)));
+    try {
+      return read();
+    } finally {
+      bindings.forEach((binding, id) => binding.set(values[id]));
+    }
+  }
+}

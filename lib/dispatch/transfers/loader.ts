@@ -1,0 +1,234 @@
+/** Finds the objects of each table, and the value of each place, and sorts the values into their kinds. */
+import { types } from 'node:util';
+import { Unsupported } from '../../compiler/obstacle';
+import type {
+  Column,
+  Elements,
+  Form,
+  Kind,
+  Sighting,
+  State,
+  Storage,
+  Table,
+  Transfers,
+} from '../../compiler/transfers';
+import type { Key, Primitive, Shape } from '../../compiler/world';
+import { arrayClassOf, lengthOf } from '../intrinsics';
+import type { Reading } from '../reading';
+import { accessTo, NOTHING, refusal, type Access } from './places';
+
+/** A quick survey looks at this many rows of each table, and elements of each row. */
+const SAMPLE = 32;
+/** A column with more strings than this, or longer ones, holds text and not tags. */
+const MOST_TAGS = 6;
+const LONGEST_TAG = 32;
+const MOST_ELEMENTS = 2 ** 31 - 1;
+/** The room for what an array that is pushed to may gain: this many elements for each item, up to a limit. */
+const PUSHES_PER_ITEM = 4;
+const MOST_PUSHES = 2 ** 24;
+
+/** One storage's places, as they were found. */
+export interface Gathered {
+  readonly column: Column;
+  readonly values: unknown[];
+  readonly tags: number[];
+  /** For an object, its row. */
+  readonly rows: number[];
+  /** For elements, where each row's start and how many there are. */
+  readonly starts: number[];
+  readonly lengths: number[];
+  stride: number;
+}
+
+export interface Survey {
+  readonly pin: (object: object | null) => Shape;
+  readonly thorough: boolean;
+}
+
+const formOf = (object: object): Form =>
+  Array.isArray(object) ? 'Array' : ((arrayClassOf(object) as Form | undefined) ?? 'Object');
+
+export class Loader {
+  /** By table. */
+  readonly rows: object[][];
+  readonly gathered = new Map<Storage, Gathered>();
+  private readonly numbers: (Map<object, number> | undefined)[];
+  private readonly sightings = new Map<Storage, Sighting>();
+  private readonly limit: number;
+
+  /** Without `survey`, a value with no kind only shows that the kernel does not suit this call. */
+  constructor(
+    readonly transfers: Transfers,
+    readonly reading: Reading,
+    private readonly survey?: Survey,
+  ) {
+    const { tables } = transfers;
+    this.rows = tables.map(({ root }) => (root === undefined ? [] : [reading.shapes.objectOf(root)]));
+    this.numbers = tables.map((table) => (table.needsIdentity || isWritten(table) ? new Map() : undefined));
+    this.limit = survey && !survey.thorough ? SAMPLE : Infinity;
+  }
+
+  /** Throws `Unsupported` for data that compiled code cannot use, unless this is a survey. */
+  gather(): Sighting[] {
+    try {
+      for (const state of this.transfers.states) this.add(this.entryOf(state), this.valueOf(state), undefined, '');
+      const done = this.rows.map(() => 0);
+      for (let grew = true; grew;) {
+        grew = false;
+        for (const table of this.transfers.tables) {
+          const rows = this.rows[table.id].slice(done[table.id], this.limit);
+          done[table.id] += rows.length;
+          grew ||= rows.length > 0;
+          this.gatherRows(table, rows);
+        }
+      }
+    } catch (error) {
+      if (!this.survey || !(error instanceof Unsupported)) throw error;
+    }
+    return [...this.sightings.values()];
+  }
+
+  accessTo(column: Column, key: Key | undefined): Access {
+    if (typeof key !== 'object') return accessTo(column, key);
+    const { has, get, set } = this.reading.accessTo(key);
+    const read = (object: object): unknown => {
+      if (column.isWritten && !has(object)) throw refusal('an object lacks a private field that the loop writes');
+      return column.isRead && has(object) ? get(object) : NOTHING;
+    };
+    return { read, write: (object, _, value) => set(object, value) };
+  }
+
+  private valueOf(state: State): unknown {
+    const { place } = state;
+    if (!state.isRead) return NOTHING;
+    if ('binding' in place) return this.reading.bindings[place.binding].get();
+    return this.accessTo(state, place.key).read(this.reading.shapes.objectOf(place.owner), 0);
+  }
+
+  private entryOf(column: Column): Gathered {
+    const entry = this.gathered.get(column.storage) ?? {
+      column,
+      values: [],
+      tags: [],
+      rows: [],
+      starts: [],
+      lengths: [],
+      stride: 0,
+    };
+    this.gathered.set(column.storage, entry);
+    return entry;
+  }
+
+  private gatherRows(table: Table, rows: readonly object[]): void {
+    for (const [name, column] of table.columns) {
+      const [entry, access] = [this.entryOf(column), this.accessTo(column, column.key)];
+      for (const row of rows) this.add(entry, access.read(row, 0), table, name);
+    }
+    const { elements } = table;
+    if (!elements) return;
+    const entry = this.entryOf(elements);
+    const access =
+      table.form === 'Array' && (elements.isRead || elements.isWritten)
+        ? this.accessTo(elements, undefined)
+        : undefined;
+    for (const row of rows) {
+      const length = table.form === 'Array' ? (row as unknown[]).length : lengthOf(row);
+      const room = table.root === undefined ? length : this.roomFor(elements, row as unknown[]);
+      const start = (entry.starts.at(-1) ?? 0) + (entry.lengths.at(-1) ?? 0);
+      if (start + room > MOST_ELEMENTS) throw refusal('plain arrays hold over 2^31 elements');
+      entry.starts.push(start);
+      entry.lengths.push(length);
+      entry.stride = Math.max(entry.stride, room);
+      for (let k = 0; access && k < Math.min(room, this.limit); k++)
+        this.add(entry, k < length ? access.read(row, k) : NOTHING, table, '[]');
+      if (access && elements.isWritten) this.kindOf(entry, NOTHING, table, '[]');
+    }
+  }
+
+  /** An array can grow where nothing in the loop would notice the new length, or where the kernel keeps it. */
+  private roomFor({ isWritten, isResized, lengthIsRead, isAtOwnIndex }: Elements, array: unknown[]): number {
+    const { starts, counts, total } = this.reading.loop;
+    const canGrow =
+      isWritten && Object.isExtensible(array) && Object.getOwnPropertyDescriptor(array, 'length')!.writable;
+    if (isResized && !canGrow) throw refusal('an array whose length the loop changes is frozen or sealed');
+    if (isResized) return array.length + Math.min(PUSHES_PER_ITEM * total, MOST_PUSHES);
+    if (!canGrow || lengthIsRead) return array.length;
+    return Math.max(
+      array.length,
+      isAtOwnIndex ? starts[0] + counts[0] : array.length === 0 ? Math.min(total, MOST_PUSHES) : 0,
+    );
+  }
+
+  private add(entry: Gathered, value: unknown, holder: Table | undefined, key: string): void {
+    const tag = this.kindOf(entry, value, holder, key);
+    const kind = entry.column.storage.kinds[tag];
+    if (kind?.is === 'row') entry.rows[entry.values.length] = this.rowOf(kind.table, value as object);
+    entry.tags.push(tag);
+    entry.values.push(value);
+  }
+
+  private kindOf(entry: Gathered, value: unknown, holder: Table | undefined, key: string): number {
+    const { storage } = entry.column;
+    if (typeof value === 'symbol' && value !== NOTHING) throw refusal('an array or an object holds a symbol');
+    if (typeof value === 'bigint' && BigInt.asIntN(128, value) !== value) throw refusal('a BigInt has over 127 bits');
+    if (typeof value === 'object' && value !== null && types.isProxy(value))
+      throw refusal('an array or an object holds a proxy');
+    for (let tag = 0; tag < storage.kinds.length; tag++) if (this.fits(storage.kinds[tag], value)) return tag;
+    if (!this.sightings.has(storage))
+      this.sightings.set(storage, { storage, holder, key, found: this.describe(storage, value) });
+    return -1;
+  }
+
+  private fits(kind: Kind, value: unknown): boolean {
+    switch (kind.is) {
+      case 'number':
+      case 'boolean':
+      case 'bigint':
+        return typeof value === kind.is;
+      case 'absent':
+        return value === NOTHING;
+      case 'constant':
+        return value === kind.value;
+      case 'text':
+        return kind.isPool && typeof value === 'string';
+      case 'reference':
+        return typeof value === 'function' && value === this.reading.shapes.objectOf(kind.shape.reference);
+      case 'row': {
+        if (typeof value !== 'object' || value === null) return false;
+        const { prototype, form } = kind.table;
+        const expected = 'reference' in prototype ? this.reading.shapes.objectOf(prototype.reference) : null;
+        return Object.getPrototypeOf(value) === expected && formOf(value) === form;
+      }
+      default:
+        return false;
+    }
+  }
+
+  private describe({ kinds }: Storage, value: unknown): Sighting['found'] {
+    const type = typeof value;
+    if (!this.survey || value === NOTHING) return { is: 'absent' };
+    if (type === 'number' || type === 'boolean' || type === 'bigint') return { is: type };
+    if (typeof value === 'string' && (value.length > LONGEST_TAG || kinds.length >= MOST_TAGS)) return { is: 'text' };
+    if (value === null || (typeof value !== 'object' && typeof value !== 'function'))
+      return { is: 'constant', value: value as Primitive };
+
+    const shape = this.survey.pin(typeof value === 'function' ? value : Object.getPrototypeOf(value));
+    const form = typeof value === 'function' ? undefined : formOf(value);
+    if (shape.kind === 'opaque' || (form as string) === 'Float16Array')
+      throw refusal('an array holds an object that cannot be compiled');
+    return form
+      ? { is: 'row', form, prototype: shape, keys: form === 'Object' ? Object.getOwnPropertyNames(value) : [] }
+      : { is: 'reference', shape };
+  }
+
+  private rowOf({ id }: Table, object: object): number {
+    const known = this.numbers[id]?.get(object);
+    if (known !== undefined) return known;
+    this.numbers[id]?.set(object, this.rows[id].length);
+    return this.rows[id].push(object) - 1;
+  }
+}
+
+export function isWritten({ columns, elements }: Table): boolean {
+  return elements?.isWritten === true || [...columns.values()].some((column) => column.isWritten);
+}

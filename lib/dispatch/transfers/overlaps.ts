@@ -1,0 +1,72 @@
+/** A copy is right only if nothing else in the loop reaches the same data in another way, while either writes it. */
+import { addon } from '../../addon';
+import type { Table } from '../../compiler/transfers';
+import type { Key, Memory } from '../../compiler/world';
+import { byteLengthOf } from '../intrinsics';
+import { frame } from '../shapes';
+import { isWritten, type Loader } from './loader';
+import { refusal } from './places';
+
+const TWO_WAYS = 'the loop writes an object or an array that it also reaches in another way';
+
+const nameOf = (key: Key): string | symbol => (typeof key === 'object' ? key.name : key);
+
+function touches({ columns, elements }: Table, key: string | symbol | undefined, forWriting: boolean): boolean {
+  const isIndex = key === undefined || key === 'length' || (typeof key === 'string' && /^\d/.test(key));
+  const column = isIndex ? elements : [...columns.values()].find((each) => nameOf(each.key) === key);
+  return column !== undefined && (column.isWritten || !forWriting);
+}
+
+function keysOf({ columns, elements }: Table): (string | symbol | undefined)[] {
+  return [...[...columns.values()].map(({ key }) => nameOf(key)), ...(elements ? [undefined] : [])];
+}
+
+export function assertObjectsApart({ transfers: { tables, states }, rows, reading }: Loader): void {
+  const clash = (a: Table, b: Table): boolean =>
+    keysOf(a).some((key) => touches(a, key, true) && touches(b, key, false));
+  for (const table of tables.filter(isWritten)) {
+    const mine = new Set(rows[table.id]);
+    const rivals = tables.filter((other) => other !== table && clash(table, other));
+    const isShared = rivals.some((other) => rows[other.id].some((row) => mine.has(row)));
+    const isRead = reading.propertiesRead.some(
+      ([object, key]) => mine.has(object) && touches(table, nameOf(key), true),
+    );
+    if (isShared || (table.root === undefined && isRead)) throw refusal(TWO_WAYS);
+  }
+  for (const { place } of states) {
+    if ('binding' in place) continue;
+    const owner = reading.shapes.objectOf(place.owner);
+    if (tables.some((table) => touches(table, nameOf(place.key), false) && rows[table.id].includes(owner)))
+      throw refusal(TWO_WAYS);
+  }
+}
+
+/** `written` is what the kernel writes in place. */
+export function assertBytesApart({ transfers: { tables }, rows, reading }: Loader, written: readonly Memory[]): void {
+  const typed = tables.filter(({ form, elements }) => form !== 'Object' && form !== 'Array' && elements?.isRead);
+  if (typed.length === 0) return;
+  const spanOf = (array: object, writes: boolean) => {
+    const start = addon().addressOf(array as ArrayBufferView);
+    return { start, end: start + byteLengthOf(array), writes, isCopy: true };
+  };
+  const spans = typed.flatMap((table) => rows[table.id].map((row) => spanOf(row, table.elements!.isWritten)));
+  for (const [slot, array] of reading.shapes.memories) {
+    const start = frame[slot];
+    spans.push({
+      start,
+      end: start + array.byteLength,
+      writes: written.some(({ addressSlot }) => addressSlot === slot),
+      isCopy: false,
+    });
+  }
+  // The farthest end so far of each sort of span: copied or not, written or not.
+  const ends = [0, 0, 0, 0];
+  for (const { start, end, writes, isCopy } of spans
+    .filter((span) => span.end > span.start)
+    .sort((a, b) => a.start - b.start)) {
+    if (ends.some((before, sort) => before > start && (isCopy || sort & 2) && (writes || sort & 1)))
+      throw refusal(TWO_WAYS);
+    const sort = 2 * Number(isCopy) + Number(writes);
+    ends[sort] = Math.max(ends[sort], end);
+  }
+}
