@@ -15,6 +15,8 @@ export function setUp() {
   buildAddon();
   whenStale('dist/.stamp', ['lib', 'tsconfig.json', 'package-lock.json'], () => {
     console.error('Compiling lib/');
+    // The output of a source that has moved would shadow its new place.
+    rmSync(at('dist'), { recursive: true, force: true });
     runTool('tsc', ['-p', 'tsconfig.json']);
   });
 }

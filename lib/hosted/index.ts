@@ -3,17 +3,11 @@
  * V8. They have no free variables but `Math`, `Number`, `BigInt`, `NaN`, `Infinity` and `undefined`, and reach the
  * primitives and each other through `this`. They call no method of an array or a string, as a user may have replaced it.
  */
+import * as binary from './binary';
+import * as collections from './collections';
 import * as helpers from './helpers';
-import type { Primitives } from './primitives';
 
-export const HELPERS = { ...helpers };
-
-export type Host = Primitives & typeof HELPERS;
+export const HELPERS = { ...helpers, ...binary.HELPERS, ...collections.HELPERS };
 
 /** By the name of the built-in that each stands for. Its receiver comes first, and then its arguments. */
-export const METHODS = {
-  'Array.prototype.push': function (this: Host, array: unknown[], ...values: unknown[]): number {
-    for (const value of values) this.append(array, value);
-    return array.length;
-  },
-};
+export const METHODS = { ...binary.METHODS, ...collections.METHODS };

@@ -1,0 +1,3 @@
+export const HELPERS = {};
+
+export const METHODS = {};
