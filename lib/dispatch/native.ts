@@ -63,10 +63,11 @@ class Attempt {
     const started = performance.now();
     let from = start;
     let [strategy, prepared] = this.choose(from);
-    if (prepared.kind === 'wishes') {
+    // Each round may let the compiler see further.
+    while (prepared.kind === 'wishes') {
       if (from === job.loop.total) return { reached: from, wasCompiled: false, overhead: 0 };
       obtain(prepared.wishes, () => job.inV8(from, ++from), [job.loop.body]);
-      call.hasWished = true;
+      call.wished.push(...prepared.wishes);
       call.closures.clear();
       [strategy, prepared] = this.choose(from);
     }
@@ -157,7 +158,6 @@ class Attempt {
       const { reached, bailed } = this.launchAndFinish(ready, from, to, inV8);
       const launched = reached - from;
       from = reached;
-      if (plan) plan.bailed += bailed;
       if (bailed > 0) log('%d of %d items went to V8', bailed, launched);
       if (bailed > 0 && inOrder) {
         // Coming back costs a capture, so V8 keeps twice as many items after each bail.
@@ -192,6 +192,7 @@ class Attempt {
       for (const item of bailed ?? []) {
         catchUp(item);
         count++;
+        if (plan) plan.bailed++;
         const run = (): void => inV8(item, item + 1);
         if (ready.variant.lowered.drawsRandom) withSameDraws(this.call.seed, item, run);
         else run();

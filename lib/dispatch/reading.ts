@@ -78,8 +78,8 @@ export class Call {
   /** Closures are slow to read. These hold until any of the user's code runs, or a binding is added. */
   readonly closures = new Map<AnyFunction, { marked: readonly Binding[]; values: Map<string, unknown> }>();
   seed = drawInV8();
-  /** Whether an item has been run to grant the wishes. */
-  hasWished = false;
+  /** Those that an item has been run for. */
+  readonly wished: Wish[] = [];
 
   reseed(): void {
     this.seed = drawInV8();
@@ -241,8 +241,9 @@ export class Reading implements Questions {
   }
 
   private wish(known: null | undefined, owner: Reference, name: string, refusal: Shape): Shape | Pending {
-    if (known === null || this.call.hasWished) return refusal;
-    this.wishes.push({ fn: this.functionOf(owner), name });
+    const fn = this.functionOf(owner);
+    if (known === null || this.call.wished.some((wish) => wish.fn === fn && wish.name === name)) return refusal;
+    this.wishes.push({ fn, name });
     return PENDING;
   }
 

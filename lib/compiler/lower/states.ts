@@ -7,7 +7,7 @@ import type { State } from '../transfers';
 import type { Key, Reference } from '../world';
 import { placeOf, unsupported, type Context } from './context';
 import { Restart } from './findings';
-import { loadValue, storeValue } from './storage';
+import { loadValue, startReading, storeValue } from './storage';
 import { NEVER, type JsValue } from './values';
 
 export function nameOfKey(key: Key): string {
@@ -25,7 +25,7 @@ function hold(cx: Context, node: ES.Node, name: string, state: State): void {
   item.hold(name, state.isRead ? loadValue(at, node, state.storage, first, builder.constant(true)) : NEVER, {
     onEarlyRead() {
       if (state.isRead) return;
-      state.isRead = true;
+      startReading(state);
       throw new Restart();
     },
     writeBack(value, written) {

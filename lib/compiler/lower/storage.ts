@@ -3,7 +3,7 @@ import type * as ES from 'estree';
 import { ELEMENTS, WIDE_BIGINT, type ArrayClass, type Element } from '../elements';
 import { constantOf, type Value } from '../ir/ir';
 import { Unsupported } from '../obstacle';
-import type { Kind, Storage } from '../transfers';
+import type { Column, Kind, Storage } from '../transfers';
 import type { Captured, Memory, Primitive } from '../world';
 import { known, placeOf, unsupported, type Context } from './context';
 import type { Findings } from './findings';
@@ -77,13 +77,20 @@ export function kindIn(findings: Findings, storage: Storage, blueprint: Blueprin
     isFlag: blueprint.is === 'boolean',
     mostSlot: blueprint.is === 'row' ? blueprint.table.lastRowSlot : undefined,
   };
-  const name = `${storage.name}.${storage.kinds.length}`;
+  const name = `${storage.name}.${keyOf(blueprint)}`;
   const parts = (element ? [element] : (PARTS[blueprint.is] ?? [])).map((part, k) =>
     findings.memory(`${name}.${k}`, part, extra),
   );
   storage.kinds.push({ ...blueprint, parts } as Kind);
   findings.changed = true;
   return storage.kinds.at(-1)!;
+}
+
+/** Until now its places were not looked at, and so passed for absent. */
+export function startReading(column: Column): void {
+  const { kinds } = column.storage;
+  kinds.splice(0, Infinity, ...kinds.filter(({ is }) => is !== 'absent'));
+  column.isRead = true;
 }
 
 /** The memory of a storage that holds a typed array's elements. */

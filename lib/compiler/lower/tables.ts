@@ -9,7 +9,7 @@ import { obstacleAt, placeOf, unsupported, type Context } from './context';
 import { Restart, type Findings } from './findings';
 import { inBounds, load, plus, store } from './memory';
 import { nameOfKey } from './states';
-import { elementsOf, kindIn, loadValue, storeValue } from './storage';
+import { elementsOf, kindIn, loadValue, startReading, storeValue } from './storage';
 import { NEVER, type JsValue, type Row, type Span } from './values';
 
 const MOST_TABLES = 128;
@@ -89,7 +89,8 @@ function use(cx: Context, column: Column, way: 'isRead' | 'isWritten'): void {
   if (column[way]) return;
   const { findings } = cx;
   const changed = findings.changed || column.isRead || column.isWritten;
-  column[way] = true;
+  if (way === 'isRead') startReading(column);
+  else column.isWritten = true;
   surveyColumns(findings, cx.world, false);
   // Nothing lowered so far has used a column that is new, unless it has brought more rows to a table.
   findings.changed = changed || (findings.changed && findings.tables.some(({ needsIdentity }) => needsIdentity));
