@@ -16,7 +16,7 @@ import { elementsOf, ESCAPED, IDENTITY, loadValue, storeValue } from './storage'
 import { ABSENT, literal, numberIn, only, scalar, type JsValue, type Local } from './values';
 
 /** A 4 by 4 matrix. A computed index costs a select for each cell. */
-const MOST_CELLS = 16;
+export const MOST_CELLS = 16;
 /** Identities are `position × this + count`, which is exact for any array that can hold the objects. */
 const OBJECTS_PER_ITEM = 2 ** 20;
 
@@ -138,6 +138,8 @@ export function makeArray(cx: Context, node: ES.Node, elements: readonly JsValue
   return array;
 }
 
+const indicesBelow = (length: number): number[] => Array.from({ length }, (_, k) => k);
+
 function indicesOf({ cells }: Local): number[] {
   return [...cells.keys()].filter((key) => typeof key === 'string' && /^\d+$/.test(key)).map(Number);
 }
@@ -222,10 +224,31 @@ export function writeLocalElement(cx: Context, node: ES.Node, array: Local, inde
       builder.bail('opaque', undefined, [], obstacleAt(cx, node, 'may be past the end of a short array', 'use push'));
     return [];
   };
-  const indices = Array.from({ length: numberOf(lengthOfLocal(cx, array))! }, (_, k) => k);
+  const indices = indicesBelow(numberOf(lengthOfLocal(cx, array))!);
   if (at === undefined) pick(cx, index, indices, write, miss);
   else if (indices.includes(at + 0)) write(at + 0);
   else miss();
+}
+
+/** For a plain array, at an index that must be within it. */
+export function replaceLocalElement(cx: Context, node: ES.Node, array: Local, index: Value, value: JsValue): void {
+  assertChangeable(cx, node, array);
+  if (array.memory) return storeValue(cx, node, array.memory, index, value);
+  const write = (k: number): JsValue => {
+    setCell(cx, array, String(k), value);
+    return [];
+  };
+  const [at, count] = [numberOf(index), numberOf(lengthOfLocal(cx, array))];
+  if (count === undefined || (at === undefined && count > MOST_CELLS)) moveToMemory(cx, node, array);
+  if (at === undefined) pick(cx, index, indicesBelow(count), write, () => []);
+  else write(at);
+}
+
+export function mayHaveHoles(cx: Context, array: Local): boolean {
+  if (array.memory) return array.memory.kinds.some(({ is }) => is === 'absent');
+  const count = numberOf(lengthOfLocal(cx, array));
+  const mayBeHole = (k: number): boolean => readCell(cx, array, String(k)).some(({ is }) => is === ABSENT);
+  return count === undefined || indicesBelow(count).some(mayBeHole);
 }
 
 /** `new Array(length)`, or a new typed array. */
