@@ -17,14 +17,30 @@ export function intrinsicNamed(name: string): unknown {
   return keys.reduce(own, ROOTS[root] ?? own(globalThis, root));
 }
 
+/** How Node's Buffer methods begin, in one version or another. Each soon uses something that only Node can reach. */
+const BUFFER_OPENINGS = [
+  /^validateNumber\(offset, 'offset'\);/,
+  /^val = \+val; checkBounds\(this, /,
+  /^return (write(Big)?U_Int\w+|_fill)\(\s?this, value, offset, /,
+  /^(if \(offset === undefined\) throw new ERR_INVALID_ARG_TYPE|if \(byteLength === 6\) return writeU_Int48)/,
+  /^const srcLength = [^;]+; start = adjustOffset\(start, /,
+];
+
+/** Node writes these in JavaScript, and names those for floats by whether they reverse the bytes. */
+function isNodesOwn(method: string, source: string): boolean {
+  // Node 24 wraps its integer readers in functions with no name.
+  if (source === `function(offset) { return ${method}(this, offset); }`) return true;
+  const [, name, body = ''] = /^function (\w+)\([^)]*\) \{ (.*)/.exec(source.replace(/\s+/g, ' ')) ?? [];
+  const spelt = method.replace(/(Float|Double)LE/, '$1Forwards').replace(/(Float|Double)BE/, '$1Backwards');
+  return name === spelt && BUFFER_OPENINGS.some((opening) => opening.test(body));
+}
+
 /** A wrapper, a proxy or a bound function has another text, and a built-in under another name has that name in it. */
 function isOriginal(name: string, found: unknown): found is AnyFunction {
   if (typeof found !== 'function') return false;
   const [source, last] = [sourceOf(found as AnyFunction), name.split('.').at(-1)];
   if (name === 'Buffer' || name.startsWith('abreast.')) return true;
-  // Node writes these in JavaScript, over checks that only its own code can reach.
-  if (name.startsWith('Buffer.'))
-    return /^function (read|write)\w+\(.*offset = 0\) \{\s+(validateNumber|return write\w+\(|val = \+val)/.test(source);
+  if (name.startsWith('Buffer.')) return isNodesOwn(last!, source);
   const spelt = name.startsWith('console.') ? '\\w*' : last === 'hasInstance' ? '\\[Symbol.hasInstance\\]' : last;
   return new RegExp(`^function (get )?${spelt}\\(\\) \\{ \\[native code\\] \\}$`).test(source);
 }
