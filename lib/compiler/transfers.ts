@@ -59,7 +59,7 @@ export interface Table {
   readonly id: number;
   readonly form: Form;
   readonly prototype: Shape;
-  /** The one row, for a captured array. */
+  /** The first row, if that is captured. An array is then the only one. */
   readonly root: Reference | undefined;
   readonly parent: { readonly table: Table | undefined; readonly key: string } | undefined;
   readonly lastRowSlot: number;

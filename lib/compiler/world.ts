@@ -13,6 +13,9 @@ export type Reference = number;
 /** The cause for a variable that does not exist, which `typeof` may still ask about. */
 export const UNDECLARED = 'is not declared';
 
+/** Keys that mean something else in an object that the kernel makes. */
+export const RESERVED_KEY = /^(#|__proto__$|callee$)/;
+
 export type Primitive = undefined | null | boolean | number | bigint | string;
 
 /** A run of elements that compiled code can address. */
@@ -31,7 +34,8 @@ export interface Memory {
   readonly capacity?: number;
   /** A lane's copy that no item reads before it has written it. */
   readonly isTemporary?: boolean;
-  /** A slot whose value no element exceeds. None is negative. */
+  /** Slots whose values bound the elements. None is negative. */
+  readonly leastSlot?: number;
   readonly mostSlot?: number;
   /** It holds booleans, as 0 and 1. */
   readonly isFlag?: boolean;
@@ -108,6 +112,8 @@ export interface Questions {
   receiver(owner: Reference): Shape | Pending;
   privateName(key: PrivateKey): { readonly kind: 'field' | 'method' } | Shape | Pending;
   own(owner: Reference, key: Key): Property;
+  /** The enumerable keys of its own, if they are few, and all plain names. */
+  keys(owner: Reference): readonly string[] | undefined;
   /** Whether it is a writable data property. */
   isWritable(owner: Reference, key: Key): boolean;
   prototypeOf(owner: Reference): Shape;

@@ -16,13 +16,24 @@ export interface Question {
 type Asked = Record<string, (...query: unknown[]) => unknown>;
 
 const TOPICS = [
-  ...(['variable', 'bind', 'receiver', 'privateName', 'own', 'isWritable', 'prototypeOf', 'intrinsic'] as const),
+  ...([
+    'variable',
+    'bind',
+    'receiver',
+    'privateName',
+    'own',
+    'keys',
+    'isWritable',
+    'prototypeOf',
+    'intrinsic',
+  ] as const),
   ...(['arraysArePlain', 'shortLength', 'hasElement', 'entries', 'boundParts', 'units', 'seed', 'slots'] as const),
 ] satisfies (keyof Questions)[];
 
 function isSame(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
+  if (Array.isArray(a) && a.length !== (b as unknown[]).length) return false;
   for (const key in a) if (!isSame(a[key as keyof object], b[key as keyof object])) return false;
   return true;
 }

@@ -12,6 +12,7 @@ import { Plan, type PlanTarget } from './plan';
 import { withSameDraws } from './random';
 import { Call } from './reading';
 import { settings } from './settings';
+import { arenaOf, learnFromArena } from './transfers/arenas';
 import { resultsOf } from './transfers/results';
 import { explanation, placeOfCall, warnOnce, type Setback } from './warning';
 
@@ -152,7 +153,8 @@ class Attempt {
       this.ready = undefined;
       if (ready.kind !== 'ready') break;
       const { inOrder, sparesLastItem } = ready.variant.compilation;
-      const to = sparesLastItem ? loop.total - 1 : loop.total;
+      const { items } = arenaOf(ready.variant.lowered.transfers, loop.total);
+      const to = Math.min(sparesLastItem ? loop.total - 1 : loop.total, from + items);
       if (from === to) break;
 
       const { reached, bailed } = this.launchAndFinish(ready, from, to, inV8);
@@ -181,6 +183,7 @@ class Attempt {
     const { threads, reached, bailed, updates } = launch(ready, from, to, this.crew());
     const { plan } = this.manner;
     if (plan) plan.threads = Math.max(plan.threads, threads);
+    if (ready.loader) learnFromArena(ready.loader, reached - from);
     const results = ready.loader && resultsOf(ready.loader);
     const catchUp = (position: number): void => {
       while (updates.length > 0 && updates[0].position < position) updates.shift()!.apply();

@@ -2,6 +2,7 @@
 import { types } from 'node:util';
 import type { Obstacle } from '../compiler/obstacle';
 import {
+  RESERVED_KEY,
   UNDECLARED,
   type Key,
   type Pending,
@@ -55,6 +56,7 @@ const PENDING: Pending = { kind: 'pending' };
 
 /** A 4 by 4 matrix. */
 const LONGEST_SHORT_ARRAY = 16;
+const MOST_KEYS = 64;
 
 const ARRAY_ITERATOR: object = Object.getPrototypeOf([].values());
 const { next: nextOfArrays } = ARRAY_ITERATOR as { next: unknown };
@@ -91,6 +93,8 @@ export class Reading implements Questions {
   readonly bindings: Binding[] = [];
   readonly wishes: Wish[] = [];
   readonly propertiesRead: [object, Key][] = [];
+  /** The objects whose keys were asked for. */
+  readonly listed: object[] = [];
   /** `Math.random` is called under another name, so a bailed item cannot be given the same draws. */
   hidesRandom = false;
 
@@ -165,6 +169,15 @@ export class Reading implements Questions {
     if (typeof key === 'string' && String(Number(key)) === key && arrayClassOf(object)) return INHERITED_ELEMENT;
     if (Object.hasOwn(found, 'value')) return this.value(found.value, object === Math || object === Number, object);
     return { kind: 'accessor', getter: this.value(found.get), setter: this.value(found.set) };
+  }
+
+  keys(owner: Reference): string[] | undefined {
+    const object = this.shapes.objectOf(owner);
+    if (this.mayAliasVariables(owner)) return undefined;
+    this.listed.push(object);
+    const keys = Reflect.ownKeys(object).filter((key) => Object.getOwnPropertyDescriptor(object, key)!.enumerable);
+    const isPlain = (key: string | symbol): key is string => typeof key === 'string' && !RESERVED_KEY.test(key);
+    return keys.length <= MOST_KEYS && keys.every(isPlain) ? keys : undefined;
   }
 
   isWritable(owner: Reference, key: Key): boolean {

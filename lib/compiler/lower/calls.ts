@@ -8,13 +8,15 @@ import { fixedKey } from './literals';
 import { makeArray, makeObject, prototypeOfLiteral, writeCell } from './locals';
 import { prototypeOf, readProperty } from './members';
 import { bindPattern } from './patterns';
+import { Recursion, type Recur } from './recursion';
 import { lowerStatements, withTarget } from './statements';
 import { ABSENT, isPrimitive, literal, NEVER, only, UNDEFINED, type JsValue, type Simple } from './values';
 import { closureOf, enterScope, hoistFunctions, readInitialised } from './variables';
 
 const DEEPEST_CALL = 64;
-/** A function may be inlined into itself this often. That ends a recursion whose depth is a constant. */
+/** A function is inlined into itself up to these limits, which ends a recursion whose depth is a small constant. */
 const DEEPEST_RECURSION = 12;
+const MOST_COPIES = 32;
 
 const SLOPPY_THIS: Simple = {
   kind: 'unknown',
@@ -131,16 +133,43 @@ function homeOf(cx: Context, { home, callee }: Call): Captured | undefined {
   return owner.kind === 'function' && owner.source.includes(callee.source) ? home : undefined;
 }
 
+type Entry = Context['calls'][number];
+
+/** For the outermost call of a recursion: how many copies it has had, or how it recurs as a loop. */
+const copies = new WeakMap<Entry, number>();
+const loops = new WeakMap<Entry, { callee: Simple; recur: Recur }>();
+
 function inline(caller: Context, definition: Context, node: ES.Function | ES.Class, call: Call): JsValue {
-  const { builder, flow } = caller;
-  const { callee, receiver, target } = call;
-  const identity = callee.kind === 'closure' ? node : callee;
-  if (caller.calls.filter((outer) => outer.callee === identity).length === DEEPEST_RECURSION) {
-    throw unsupported(caller, call.node, `recurses over ${DEEPEST_RECURSION} deep`, 'write it as a loop');
+  const { findings } = caller;
+  const { callee, target } = call;
+  const entry: Entry = { callee: callee.kind === 'closure' ? node : callee, node: call.node };
+  const outer = caller.calls.filter((each) => each.callee === entry.callee);
+  const running = outer.map((each) => loops.get(each)).find((loop) => loop?.callee === callee);
+  if (running && !target) return running.recur(caller, call);
+
+  const name = findings.siteOf([node]);
+  const [recurses, stores] = [`recurses ${name}`, `stores ${name}`];
+  if (outer.length > 0) copies.set(outer[0], (copies.get(outer[0]) ?? 0) + 1);
+  if (outer.length === DEEPEST_RECURSION || copies.get(outer[0])! > MOST_COPIES) {
+    if (!findings.has(recurses)) findings.restartWith(recurses);
+    throw unsupported(caller, call.node, 'recurses deeply, and constructs or writes to an array', 'write it as a loop');
   }
   if (caller.calls.length >= DEEPEST_CALL) throw tooLarge(`nests calls over ${DEEPEST_CALL} deep`);
-  const frame = { ...definition, calls: [...caller.calls, { callee: identity, node: call.node }] };
+  const frame = { ...definition, calls: [...caller.calls, entry] };
+  if (target || !('params' in node) || !findings.has(recurses) || findings.has(stores))
+    return enter(caller, frame, node, call);
 
+  const countsArguments = node.params.at(-1)?.type === 'RestElement' || frame.parsed.text.includes('arguments');
+  const recursion = new Recursion(caller, call, countsArguments, (each, recur) => {
+    loops.set(entry, { callee, recur });
+    return enter(caller, frame, node, each);
+  });
+  return recursion.lower(() => findings.restartWith(stores));
+}
+
+function enter(caller: Context, frame: Context, node: ES.Function | ES.Class, call: Call): JsValue {
+  const { builder, flow } = caller;
+  const { callee, receiver, target } = call;
   if (node.type === 'ClassExpression' || node.type === 'ClassDeclaration') {
     return target ? flow.block(() => constructClass(caller, frame, node, call)) : throwAt(caller, call.node);
   }

@@ -6,8 +6,9 @@ import type * as ES from 'estree';
 import { ELEMENTS, type Element } from '../elements';
 import type { Place } from '../obstacle';
 import type { State, Storage, Table, Transfers } from '../transfers';
-import type { ArrayShape, Captured, Memory, Reference, World } from '../world';
+import type { ArrayShape, Captured, Memory, ObjectShape, Reference, World } from '../world';
 import { parseFunction, type ParsedFunction } from './parse';
+import type { Simple } from './values';
 
 /** How many elements a local array, and all the strings that an item makes, may have before the item goes to V8. */
 export const LOCAL_CAPACITY = 4096;
@@ -15,12 +16,27 @@ export const LOCAL_CAPACITY = 4096;
 /** Abandons an attempt. */
 export class Restart extends Error {}
 
+/** A place that holds more captured objects than this is following links between them. */
+const MOST_OBJECTS = 6;
+
+/** The object, and those that it leads to, must become the rows of a table. */
+export class Wandering extends Error {
+  constructor(readonly start: ObjectShape) {
+    super();
+  }
+}
+
+export function assertSettled(held: readonly Simple[]): void {
+  const objects = held.filter((is) => is.kind === 'object').filter(({ form }) => form === 'Object' || form === 'Array');
+  if (objects.length > MOST_OBJECTS) throw new Wandering(objects[0]);
+}
+
 export class Findings {
   /** Whether this attempt has learnt anything. */
   changed = false;
   readonly states = new Map<string, State>();
   readonly tables: Table[] = [];
-  /** The captured plain arrays that are reached through a table. */
+  /** The captured plain arrays, and starts of linked structures, that are reached through a table. */
   readonly roots = new Map<Reference, Table>();
   /** The elements of each typed array that are written at constant indices, and held in cells for an item. */
   readonly promoted = new Map<ArrayShape, Set<number>>();
@@ -31,6 +47,7 @@ export class Findings {
   private readonly places = new Map<string, Place>();
   private readonly definers = new Map<string, string[]>();
   private readonly parsed = new Map<string, ParsedFunction>();
+  private readonly copies = new Map<string, ES.Node>();
   private readonly nodes = new Map<ES.Node, number>();
 
   constructor(private readonly world: World) {}
@@ -76,12 +93,22 @@ export class Findings {
     return this.definers.get(key) ?? this.definers.set(key, []).get(key)!;
   }
 
+  /** A stand-in for a node that is lowered once for each key, so that each copy is a place of its own. */
+  copyOf(node: ES.Node, key: string): ES.Node {
+    const name = `${this.siteOf([node])} ${key}`;
+    return this.copies.get(name) ?? this.copies.set(name, { ...node }).get(name)!;
+  }
+
   /** Names a place in the code, along one chain of calls. */
   siteOf(path: readonly ES.Node[]): string {
     return path.map((node) => this.nodes.get(node) ?? this.nodes.set(node, this.nodes.size).size - 1).join('/');
   }
 
-  memory(name: string, element: Element, extra: Pick<Memory, 'scope' | 'mostSlot' | 'isFlag'> = {}): Memory {
+  memory(
+    name: string,
+    element: Element,
+    extra: Pick<Memory, 'scope' | 'leastSlot' | 'mostSlot' | 'isFlag'> = {},
+  ): Memory {
     if (!this.memories.has(name)) {
       const addressSlot = this.world.slots(name, 2);
       const own = extra.scope === 'lane' ? { capacity: LOCAL_CAPACITY, isTemporary: true } : {};
@@ -100,6 +127,12 @@ export class Findings {
       });
     }
     return this.storages.get(name)!;
+  }
+
+  /** The next attempt finds those that are still stored. */
+  forgetStoredObjects(): void {
+    for (const { kinds } of this.storages.values())
+      kinds.splice(0, Infinity, ...kinds.filter((kind) => kind.is !== 'reference' || kind.shape.kind !== 'object'));
   }
 
   get transfers(): Transfers {

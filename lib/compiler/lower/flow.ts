@@ -2,6 +2,7 @@
 import { Builder } from '../ir/builder';
 import { breaksTo, constantOf, isTrue, type Block, type Break, type Value } from '../ir/ir';
 import { Unsupported, type Obstacle, type Place } from '../obstacle';
+import { assertSettled } from './findings';
 import { Heap, Layout, type Merging, type State } from './layout';
 import {
   ABSENT,
@@ -56,6 +57,14 @@ export class Flow {
 
   write(cell: Cell, value: JsValue): void {
     this.state.set(cell, value);
+  }
+
+  snapshot(): State {
+    return new Map(this.state);
+  }
+
+  restore(state: State): void {
+    this.state = new Map(state);
   }
 
   /** JavaScript would throw here. `reads` are what the error is made from, and `thrown` is what a `catch` gets. */
@@ -266,6 +275,7 @@ export class Flow {
         const known = carried.has(cell);
         if (cell.born > since || (!known && after === head.get(cell))) continue;
         if (carry(cell).admit(after, end) || !known) settled = false;
+        assertSettled(carried.get(cell)!.samples);
         if (carried.get(cell)!.size > MOST_CARRIED_KINDS || end.holdsFreshMemory) {
           throw new Unsupported('a loop keeps a function or a long array that it makes', 'make it before the loop');
         }

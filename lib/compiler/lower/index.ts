@@ -7,13 +7,13 @@ import type { ArrayShape, World } from '../world';
 import { invoke } from './calls';
 import type { Context } from './context';
 import { evaluate } from './expressions';
-import { Findings, Restart } from './findings';
+import { Findings, Restart, Wandering } from './findings';
 import { Flow } from './flow';
 import { Item } from './item';
 import { withLibrary } from './library';
 import { fromShape } from './shapes';
 import { holdStates } from './states';
-import { holdOwnElements, surveyColumns } from './tables';
+import { addRoot, holdOwnElements, surveyColumns } from './tables';
 import { holdPromoted } from './typed-arrays';
 import { only, scalar, type JsValue } from './values';
 
@@ -79,6 +79,12 @@ export function lower(given: World): Lowered {
         drawsRandom: findings.has('random'),
       };
     } catch (error) {
+      if (error instanceof Wandering && !findings.roots.has(error.start.reference)) {
+        addRoot(findings, world, error.start);
+        findings.forgetStoredObjects();
+        continue;
+      }
+      if (error instanceof Wandering) throw tooLarge('follows links between too many arrays');
       const mayPass = error instanceof Unsupported && findings.changed && !error.isLimit;
       if (!(error instanceof Restart) && !mayPass) throw error;
     }

@@ -14,7 +14,7 @@ export interface Held {
   readonly writeBack: (value: JsValue, written: Value) => void;
 }
 
-type Counter = 'draws' | 'objects' | 'units';
+type Counter = 'draws' | 'objects' | 'units' | 'unknowns';
 
 export class Item {
   readonly indices: readonly Value[];
@@ -28,7 +28,7 @@ export class Item {
     const { builder } = flow;
     this.indices = Array.from({ length: dimensions }, (_, dimension) => builder.item(dimension));
     const counter = (): Cell => flow.cell(scalar(builder, builder.constant(0)));
-    this.counters = { draws: counter(), objects: counter(), units: counter() };
+    this.counters = { draws: counter(), objects: counter(), units: counter(), unknowns: counter() };
   }
 
   /** The item's place in row-major order. */

@@ -115,6 +115,10 @@ export class Layout {
     return this.entries.size;
   }
 
+  get samples(): Simple[] {
+    return [...this.entries.values()].map(({ sample }) => sample);
+  }
+
   /** Returns whether that took more room. */
   admit(value: JsValue, heap: Heap): boolean {
     let grew = false;
@@ -134,7 +138,7 @@ export class Layout {
   }
 
   flatten(builder: Builder, value: JsValue, heap: Heap): Value[] {
-    return [...this.entries].flatMap(([key, { sample, fields }]) => {
+    return [...this.entries].flatMap(([key, { sample, fields }], k) => {
       // Several objects of one signature may be here, of which one is the value.
       const held = value.filter(({ is }) => this.keyOf(is, heap) === key);
       const flag = held.reduce((any, { when }) => builder.or(any, when), builder.constant(false));
@@ -147,17 +151,20 @@ export class Layout {
       const parts = held
         .slice(1)
         .reduce(
-          (rest, { when, is }) => partsOf(is).map((part, k) => builder.select(when, part, rest[k])),
+          (rest, { when, is }) => partsOf(is).map((part, p) => builder.select(when, part, rest[p])),
           partsOf(held[0]?.is),
         );
-      return this.size > 1 ? [flag, ...parts] : parts;
+      return k < this.size - 1 ? [flag, ...parts] : parts;
     });
   }
 
   /** The inverse of `flatten`. It takes what it needs from the front of `values`, and adds new cells to `state`. */
   restore(builder: Builder, values: Value[], state: State, born: number): JsValue {
-    const cases = [...this.entries.values()].map(({ sample, fields }) => {
-      const when = this.size > 1 ? values.shift()! : builder.constant(true);
+    let earlier = builder.constant(false);
+    const cases = [...this.entries.values()].map(({ sample, fields }, k) => {
+      // The last case has no flag, which shows the analyses that one case rules out the others.
+      const when = k < this.size - 1 ? values.shift()! : builder.not(earlier);
+      earlier = builder.or(earlier, when);
       if (!fields) return { when, is: withParts(sample, values.splice(0, partsOfSimple(sample).length)) };
       const cells = new Map<string | symbol, Cell>();
       for (const [name, layout] of fields) {

@@ -234,9 +234,11 @@ export function binaryOperator(cx: Context, node: ES.Node, operator: string, lef
         ),
       );
     case 'instanceof':
-      return scalar(
-        builder,
-        testPairs(cx, known(cx, node, left), known(cx, node, right), (a, b) => isInstance(cx, node, a, b)),
+      return cx.flow.split(known(cx, node, right), (type) =>
+        scalar(
+          builder,
+          choose(builder, known(cx, node, left), 'bool', (value) => isInstance(cx, node, value, type)),
+        ),
       );
     default:
       return operator === '+' ? addition(cx, node, left, right) : arithmetic(cx, node, operator, left, right);
@@ -261,8 +263,14 @@ export function unaryOperator(cx: Context, node: ES.UnaryExpression, operand: Js
       return withNumeric(cx, node, operand, (x) =>
         binaryOperator(cx, node, '^', scalar(builder, x), literal(builder, x.type === 'bigint' ? -1n : -1)),
       );
-    case 'typeof':
-      return cx.flow.split(known(cx, node, operand), (simple) => literal(builder, typeName(simple)));
+    case 'typeof': {
+      // The cases keep their conditions, so that a test of the name tells the analyses which one holds.
+      const value = known(cx, node, operand);
+      return [...new Set(value.map(({ is }) => typeName(is)))].map((text) => ({
+        when: where(builder, value, (is) => typeName(is) === text),
+        is: { kind: 'string', text },
+      }));
+    }
     case 'void':
       return literal(builder, undefined);
     case 'delete':

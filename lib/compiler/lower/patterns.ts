@@ -4,7 +4,8 @@ import type { PrivateKey } from '../world';
 import { known, placeOf, unsupported, type Context } from './context';
 import { whereNullish } from './conversions';
 import { elementsOfSequence, iterate } from './iteration';
-import { makeArray } from './locals';
+import { copyProperties, fixedKey } from './literals';
+import { makeArray, makeObject, prototypeOfLiteral } from './locals';
 import { readMember, writeMember } from './members';
 import { literal, narrowed, only, UNDEFINED, where, type JsValue } from './values';
 import { assignVariable, initialiseVariable, readVariable } from './variables';
@@ -65,7 +66,19 @@ export function bindPattern(cx: Context, pattern: ES.Pattern, declares: boolean,
       const owners = known(cx, pattern, getValue());
       cx.flow.throw(placeOf(cx, pattern), whereNullish(cx, pattern, owners));
       for (const property of pattern.properties) {
-        if (property.type === 'RestElement') throw unsupported(cx, property, 'gathers properties', 'name each of them');
+        if (property.type === 'RestElement') {
+          const taken = pattern.properties.filter((other) => other.type === 'Property');
+          if (taken.some(({ computed }) => computed)) throw unsupported(cx, property, 'follows a computed key');
+          const rest = makeObject(cx, property, prototypeOfLiteral(cx, property, 'Object'));
+          copyProperties(
+            cx,
+            property,
+            owners,
+            rest,
+            taken.map((other) => fixedKey(cx, other)),
+          );
+          return bindPattern(cx, property.argument, declares, () => only(cx.builder, rest));
+        }
         const key = keyOf(cx, property.key, property.computed);
         const read = (): JsValue => cx.flow.split(owners, (owner) => readMember(cx, property, owner, key));
         bindPattern(cx, property.value, declares, read);

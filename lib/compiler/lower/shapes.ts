@@ -30,14 +30,17 @@ export function fromShape(cx: Context, node: ES.Node, shape: Shape | Pending): J
       const { cause, remedy } = shape.kind === 'opaque' ? shape.obstacle : NOT_YET;
       throw unsupported(cx, node, cause, remedy);
     }
-    default:
-      return only(builder, shape);
+    default: {
+      const table = cx.findings.roots.get(shape.reference);
+      return only(builder, table?.form === 'Object' ? { kind: 'row', table, value: builder.constant(0) } : shape);
+    }
   }
 }
 
 /** For an answer that is an object or null. */
 export function objectFrom(cx: Context, node: ES.Node, shape: Shape): Captured | null {
   const [{ is }] = fromShape(cx, node, shape);
+  if (is.kind === 'row') throw unsupported(cx, node, 'inherits from an object that the loop follows links from');
   return 'reference' in is ? is : null;
 }
 

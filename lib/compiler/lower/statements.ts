@@ -1,12 +1,14 @@
 import type * as ES from 'estree';
 import type { Block, Value } from '../ir/ir';
-import { unsupported, type Context, type JumpTarget } from './context';
+import { known, unsupported, type Context, type JumpTarget } from './context';
 import { evaluate, jumpIf } from './expressions';
 import { iterate } from './iteration';
+import { forEachProperty, keysOf } from './keys';
+import { prototypesOf } from './members';
 import { areEqual } from './operators';
 import { bindPattern } from './patterns';
 import { lowerThrow } from './throws';
-import { literal, type JsValue } from './values';
+import { isNullish, literal, type JsValue } from './values';
 import { enterScope, hoistFunctions } from './variables';
 
 type LoopStatement = ES.ForStatement | ES.WhileStatement | ES.DoWhileStatement;
@@ -96,17 +98,37 @@ function lowerSwitch(outer: Context, node: ES.SwitchStatement): void {
   });
 }
 
-function lowerForOf(outer: Context, node: ES.ForOfStatement, labels: Labels): void {
+function lowerRound(
+  cx: Context,
+  node: ES.ForOfStatement | ES.ForInStatement,
+  labels: Labels,
+  next: () => JsValue,
+): void {
   const { left } = node;
+  const inner = enterScope(cx, node);
+  const declares = left.type === 'VariableDeclaration';
+  bindPattern(inner, declares ? left.declarations[0].id : left, declares, next);
+  withTarget(inner, 'continue', [null, ...labels], (body) => lowerStatement(body, node.body));
+}
+
+function lowerForIn(outer: Context, node: ES.ForInStatement, labels: Labels): void {
+  const objects = known(outer, node, evaluate(enterScope(outer, node), node.right));
+  for (const { is } of objects) {
+    if (!isNullish(is) && prototypesOf(outer, node, is).some((above) => keysOf(outer, node, above).length > 0))
+      throw unsupported(outer, node.right, 'inherits enumerable properties', 'use Object.keys');
+  }
+  withTarget(outer, 'break', [null], (cx) =>
+    forEachProperty(cx, node.right, objects, (key, _, inner) =>
+      lowerRound(inner, node, labels, () => literal(cx.builder, key)),
+    ),
+  );
+}
+
+function lowerForOf(outer: Context, node: ES.ForOfStatement, labels: Labels): void {
   const lists = evaluate(enterScope(outer, node), node.right);
   withTarget(outer, 'break', [null], (cx) =>
     iterate(cx, node.right, lists, (sequence) => {
-      const round = (index: Value): void => {
-        const inner = enterScope(cx, node);
-        const declares = left.type === 'VariableDeclaration';
-        bindPattern(inner, declares ? left.declarations[0].id : left, declares, () => sequence.at(index));
-        withTarget(inner, 'continue', [null, ...labels], (body) => lowerStatement(body, node.body));
-      };
+      const round = (index: Value): void => lowerRound(cx, node, labels, () => sequence.at(index));
       cx.flow.count(sequence.length, round, node);
     }),
   );
@@ -177,7 +199,7 @@ function lowerStatement(cx: Context, node: ES.Statement, labels: Labels = []): v
     case 'ForOfStatement':
       return lowerForOf(cx, node, labels);
     case 'ForInStatement':
-      throw unsupported(cx, node, 'lists the keys of an object', 'loop over indices or values');
+      return lowerForIn(cx, node, labels);
   }
   throw unsupported(cx, node, 'cannot be compiled');
 }

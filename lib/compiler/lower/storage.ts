@@ -6,7 +6,7 @@ import { Unsupported } from '../obstacle';
 import type { Column, Kind, Storage } from '../transfers';
 import type { Captured, Memory, Primitive } from '../world';
 import { known, placeOf, unsupported, type Context } from './context';
-import type { Findings } from './findings';
+import { assertSettled, type Findings } from './findings';
 import { load, plus, store } from './memory';
 import {
   ABSENT,
@@ -83,6 +83,7 @@ export function kindIn(findings: Findings, storage: Storage, blueprint: Blueprin
   );
   storage.kinds.push({ ...blueprint, parts } as Kind);
   findings.changed = true;
+  assertSettled(storage.kinds.flatMap((kind) => (kind.is === 'reference' ? [kind.shape] : [])));
   return storage.kinds.at(-1)!;
 }
 

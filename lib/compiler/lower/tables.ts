@@ -96,19 +96,18 @@ function use(cx: Context, column: Column, way: 'isRead' | 'isWritten'): void {
   findings.changed = changed || (findings.changed && findings.tables.some(({ needsIdentity }) => needsIdentity));
 }
 
-export function rowOfCaptured(cx: Context, array: ObjectShape): Row {
-  const { findings, world } = cx;
-  const { reference } = array;
-  if (!findings.roots.has(reference)) {
-    findings.roots.set(
-      reference,
-      addTable(findings, world, 'Array', world.prototypeOf(reference), { root: reference, parent: undefined }),
-    );
-    for (const [name, { place }] of findings.states)
-      if ('owner' in place && place.owner === reference) findings.states.delete(name);
-    findings.restartWith(`table of ${reference}`);
-  }
-  return { kind: 'row', table: findings.roots.get(reference)!, value: cx.builder.constant(0) };
+export function addRoot(findings: Findings, world: World, { reference, form }: ObjectShape): void {
+  const origin = { root: reference, parent: undefined };
+  findings.roots.set(reference, addTable(findings, world, form as Form, world.prototypeOf(reference), origin));
+  for (const [name, { place }] of findings.states)
+    if ('owner' in place && place.owner === reference) findings.states.delete(name);
+}
+
+export function rowOfCaptured(cx: Context, object: ObjectShape): Row {
+  const table = cx.findings.roots.get(object.reference);
+  if (table) return { kind: 'row', table, value: cx.builder.constant(0) };
+  addRoot(cx.findings, cx.world, object);
+  throw new Restart();
 }
 
 function columnOf({ findings }: Context, table: Table, key: Key): Column {
@@ -141,13 +140,16 @@ function elementsIn(cx: Context, table: Table): Elements {
   const { findings, world } = cx;
   const name = `table ${table.id} ${ELEMENTS_KEY}`;
   if (!table.elements) {
-    const strideSlot = world.slots(`${name} stride`, 1);
+    const strideSlot = world.slots(`${name} stride`, 2);
     const storage = findings.storage(name);
     if (table.form !== 'Array') elementsOf(findings, storage, table.form as ArrayClass);
     table.elements = {
       storage,
       starts: findings.memory(`${name} starts`, ELEMENTS.Int32Array, { mostSlot: storage.tags.lengthSlot }),
-      lengths: findings.memory(`${name} lengths`, ELEMENTS.Int32Array, { mostSlot: strideSlot }),
+      lengths: findings.memory(`${name} lengths`, ELEMENTS.Int32Array, {
+        leastSlot: strideSlot + 1,
+        mostSlot: strideSlot,
+      }),
       strideSlot,
       isRead: false,
       isWritten: false,

@@ -175,8 +175,9 @@ export function factOfOp(known: Knowledge, value: Value): Fact {
   if (type === 'bool') return truthRange(truthOfOp(known, value));
   if (op === 'position') return integers(0, 2 ** 52 - 1);
   if (detail.array) {
-    const { element, mostSlot, isFlag } = detail.array;
-    if (isFlag || mostSlot !== undefined) return integers(0, isFlag ? 1 : bounds.input(mostSlot!));
+    const { element, leastSlot, mostSlot, isFlag } = detail.array;
+    if (isFlag) return integers(0, 1);
+    if (mostSlot !== undefined) return integers(leastSlot ? bounds.input(leastSlot) : 0, bounds.input(mostSlot));
     return type === 'bigint' ? rangeOfWidth(8 * element.bytes, element.signed) : elementRange(element);
   }
   if (op === 'toBigInt') return fromNumberRange(bounds, known.range(args[0]));

@@ -4,15 +4,13 @@ import type { Elements, Kind, Storage, Table } from '../../compiler/transfers';
 import type { Memory } from '../../compiler/world';
 import { newTypedArray, type TypedArray } from '../intrinsics';
 import { frame, unitsOf, type Shapes } from '../shapes';
+import { arenaOf } from './arenas';
 import type { Gathered, Loader } from './loader';
 import { refusal } from './places';
 
-/** An arena starts with this many elements for each item. Pages that are never written cost nothing. */
-const ARENA_PER_ITEM = 64;
-const LEAST_ARENA = 1 << 20;
-const LARGEST_ARENA = 1 << 27;
 /** Rows that are written are padded to the longest, which may cost this many times their size. */
 const MOST_PADDING = 8;
+const FREE_PADDING = 1 << 20;
 
 export function arrayFor(element: Element, length: number): TypedArray {
   if (element.bytes === 16) return new BigUint64Array(2 * length);
@@ -88,9 +86,10 @@ function fillElements({ rows, reading: { shapes } }: Loader, table: Table, eleme
   const starts = startsOf(table, elements, entry);
   const packed = lengths.reduce((sum, length) => sum + length, 0);
   const total = table.root !== undefined ? stride : starts === entry.starts ? packed : lengths.length * stride;
-  if (total > MOST_PADDING * packed + LEAST_ARENA && table.root === undefined)
+  if (total > MOST_PADDING * packed + FREE_PADDING && table.root === undefined)
     throw refusal('arrays that the loop writes differ greatly in length');
   frame[elements.strideSlot] = stride;
+  frame[elements.lengths.leastSlot!] = elements.isResized ? 0 : lengths.reduce((a, b) => Math.min(a, b), stride);
   shapes.provide(elements.starts, Int32Array.from(starts));
   shapes.provide(elements.lengths, Int32Array.from(lengths));
   if (table.form === 'Array') {
@@ -115,6 +114,6 @@ export function fillBuffers(loader: Loader): void {
       fillStorage(shapes, gathered.get(storage)!, rows[table.id].length);
     if (table.elements) fillElements(loader, table, table.elements, gathered.get(table.elements.storage)!);
   }
-  const room = Math.min(Math.max(ARENA_PER_ITEM * reading.loop.total, LEAST_ARENA), LARGEST_ARENA);
+  const { room } = arenaOf(transfers, reading.loop.total);
   for (const memory of transfers.arenas) allocate(shapes, memory, memory === transfers.arenaCursor ? 1 : room);
 }

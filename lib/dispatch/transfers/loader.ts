@@ -64,7 +64,9 @@ export class Loader {
   ) {
     const { tables } = transfers;
     this.rows = tables.map(({ root }) => (root === undefined ? [] : [reading.shapes.objectOf(root)]));
-    this.numbers = tables.map((table) => (table.needsIdentity || isWritten(table) ? new Map() : undefined));
+    this.numbers = tables.map((table) =>
+      table.needsIdentity || isWritten(table) ? new Map(this.rows[table.id].map((root) => [root, 0])) : undefined,
+    );
     this.limit = survey && !survey.thorough ? SAMPLE : Infinity;
   }
 

@@ -26,12 +26,14 @@ export function assertObjectsApart({ transfers: { tables, states }, rows, readin
     keysOf(a).some((key) => touches(a, key, true) && touches(b, key, false));
   for (const table of tables.filter(isWritten)) {
     const mine = new Set(rows[table.id]);
+    // The kernel reaches a root only through its table.
+    const root = table.root === undefined ? undefined : rows[table.id][0];
     const rivals = tables.filter((other) => other !== table && clash(table, other));
     const isShared = rivals.some((other) => rows[other.id].some((row) => mine.has(row)));
     const isRead = reading.propertiesRead.some(
-      ([object, key]) => mine.has(object) && touches(table, nameOf(key), true),
+      ([object, key]) => mine.has(object) && object !== root && touches(table, nameOf(key), true),
     );
-    if (isShared || (table.root === undefined && isRead)) throw refusal(TWO_WAYS);
+    if (isShared || isRead || reading.listed.some((object) => mine.has(object))) throw refusal(TWO_WAYS);
   }
   for (const { place } of states) {
     if ('binding' in place) continue;

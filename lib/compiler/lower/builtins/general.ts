@@ -1,23 +1,12 @@
-/** The built-ins of functions, objects, strings and errors, and the library's ways out. */
+/** The built-ins of functions, strings and errors, and the library's ways out. */
 import { known, throwAt, unsupported, type Call, type Context } from '../context';
 import { elementsOfSequence, sequenceOf } from '../iteration';
-import { makeObject } from '../locals';
+
 import { readProperty } from '../members';
 import { plus, store } from '../memory';
 import { extend, textOf, toText, unitAt } from '../strings';
 import { ERROR_CLASSES, makeError } from '../throws';
-import {
-  formOf,
-  isNullish,
-  isPrimitive,
-  literal,
-  only,
-  partsOf,
-  scalar,
-  type JsValue,
-  type Simple,
-  type Text,
-} from '../values';
+import { formOf, isNullish, isPrimitive, literal, only, scalar, type JsValue, type Simple, type Text } from '../values';
 import { argument, nameArgument, numberArgument, onFirst, type Builtin, type Builtins } from './builtin';
 import { toBoolean } from '../conversions';
 
@@ -48,36 +37,12 @@ const newError: Builtin = (cx, call) => {
   return makeError(cx, call, prototype.is);
 };
 
-/** V8 runs the item, in its turn among the others that it is handed. */
-const log: Builtin = (cx, { node, args }) => {
-  if (cx.flow.doubts === 0 || !args.every((value) => value.every(({ is }) => isPrimitive(is)))) {
-    throw unsupported(cx, node, 'logs on every item, or logs an object');
-  }
-  cx.flow.guess(cx.builder.constant(true), args.flatMap(partsOf));
-  return literal(cx.builder, undefined);
-};
-
-/** esbuild names each function this way. A local function's name is never read. */
-const defineProperty = onFirst((cx, object, call) => {
-  const isName = argument(cx, call, 1).every(({ is }) => is.kind === 'string' && is.text === 'name');
-  if (object.kind !== 'closure' || !isName) throw unsupported(cx, call.node, 'defines a property', 'assign to it');
-  return only(cx.builder, object);
-});
-
-const createObject = onFirst((cx, prototype, { node, args }) => {
-  if (args.length > 1 || (prototype.kind !== 'object' && prototype.kind !== 'null'))
-    throw unsupported(cx, node, 'cannot be compiled');
-  return only(cx.builder, makeObject(cx, node, prototype.kind === 'object' ? prototype : null));
-});
-
 export const ERROR_CONSTRUCTORS: Builtins = Object.fromEntries(ERROR_CLASSES.map((name) => [name, newError]));
 
 export const GENERAL_BUILTINS: Builtins = {
-  ...Object.fromEntries(['log', 'info', 'warn', 'error', 'debug'].map((name) => [`console.${name}`, log])),
   'Function.prototype.call': callWith,
   'Function.prototype.apply': applyTo,
-  'Object.defineProperty': defineProperty,
-  'Object.create': createObject,
+
   'Error.captureStackTrace': (cx) => literal(cx.builder, undefined),
   String: (cx, { node, args: [value = literal(cx.builder, '')] }) => toText(cx, node, value),
 

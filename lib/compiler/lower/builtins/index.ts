@@ -6,11 +6,20 @@ import { fromShape } from '../shapes';
 import { only, UNDEFINED, type JsValue } from '../values';
 import { ARRAY_BUILTINS, ARRAY_CONSTRUCTORS } from './arrays';
 import type { Builtins } from './builtin';
+import { COLD_BUILTINS } from './cold';
 import { ERROR_CONSTRUCTORS, GENERAL_BUILTINS } from './general';
 import { NUMBER_BUILTINS } from './numbers';
+import { OBJECT_BUILTINS } from './objects';
 
 const CONSTRUCTORS: Builtins = { ...ARRAY_CONSTRUCTORS, ...ERROR_CONSTRUCTORS };
-const BUILTINS: Builtins = { ...CONSTRUCTORS, ...NUMBER_BUILTINS, ...ARRAY_BUILTINS, ...GENERAL_BUILTINS };
+const BUILTINS: Builtins = {
+  ...CONSTRUCTORS,
+  ...NUMBER_BUILTINS,
+  ...ARRAY_BUILTINS,
+  ...OBJECT_BUILTINS,
+  ...GENERAL_BUILTINS,
+  ...COLD_BUILTINS,
+};
 
 /** These are only ever compared, never called. */
 const LANDMARKS = ['Array.prototype.values', 'TypedArray.prototype.values', 'Function.prototype.hasInstance', 'Buffer'];
