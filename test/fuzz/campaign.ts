@@ -1,4 +1,4 @@
-/** One seeded run of the fuzzer, which ends at the first failure. */
+/** One seeded run of the fuzzer. A kernel depends on the seed and its own number alone, whichever process runs it. */
 import fc from 'fast-check';
 import { info } from '../../dist';
 import { ChosenText } from './choices';
@@ -8,44 +8,55 @@ import { Tally } from './tally';
 
 export interface Campaign {
   readonly seed: number;
+  /** The number of the first kernel. */
+  readonly from?: number;
   readonly count: number;
-  /** How long a failure may be shrunk for. */
+  readonly processes?: number;
+  /** The run ends once this many kernels have failed. */
+  readonly mostFailures?: number;
+  /** How long each failure may be shrunk for. */
   readonly shrinkSeconds: number;
   readonly onKernel?: (tally: Tally) => void;
+  /** Gets the smallest failing program that was found. */
+  readonly onFailure: (program: string) => void;
 }
 
-export interface Findings {
-  readonly tally: Tally;
-  /** The smallest failing program that was found, if any failed. */
-  readonly program: string | undefined;
-}
-
-export async function fuzz({ seed, count, shrinkSeconds, onKernel }: Campaign): Promise<Findings> {
+export async function fuzz(campaign: Campaign): Promise<Tally> {
+  const { seed, from = 0, count, processes = 1, mostFailures = 1, shrinkSeconds, onKernel, onFailure } = campaign;
   const { simdLevels } = info();
-  const runner = new Runner();
+  const scenarios = new ChosenText((draw) => anyScenario(draw, simdLevels));
   const tally = new Tally();
-  let program: string | undefined;
-  let deadline = Infinity;
 
-  const agrees = async (scenario: string): Promise<boolean> => {
-    if (Date.now() > deadline) return true;
-    const verdict = await runner.run(scenario);
-    if (!program) {
-      tally.add(verdict);
-      onKernel?.(tally);
-    }
-    if (!verdict.failure) return true;
-    deadline = Math.min(deadline, Date.now() + 1000 * shrinkSeconds);
-    program = standalone(scenario, verdict.failure);
-    return false;
-  };
-
-  try {
-    const scenarios = new ChosenText((draw) => anyScenario(draw, simdLevels));
-    const { failed, errorInstance } = await fc.check(fc.asyncProperty(scenarios, agrees), { seed, numRuns: count });
-    if (failed && !program) throw errorInstance;
-    return { tally, program };
-  } finally {
-    runner.stop();
+  async function tryKernel(runner: Runner, kernel: number): Promise<void> {
+    let program: string | undefined;
+    let deadline = Infinity;
+    const agrees = async (scenario: string): Promise<boolean> => {
+      const verdict = await runner.run(scenario);
+      if (!program) {
+        tally.add(verdict);
+        onKernel?.(tally);
+      }
+      if (!verdict.failure) return true;
+      deadline = Math.min(deadline, Date.now() + 1000 * shrinkSeconds);
+      program = standalone(scenario, `--seed ${seed} --from ${kernel} --count 1\n${verdict.failure}`);
+      return false;
+    };
+    const property = fc.asyncProperty(scenarios, async (scenario) => Date.now() >= deadline || agrees(scenario));
+    const ownSeed = (Math.imul(seed, 0x9e3779b1) + kernel) | 0;
+    const { failed, errorInstance } = await fc.check(property, { seed: ownSeed, numRuns: 1 });
+    if (program) onFailure(program);
+    else if (failed) throw errorInstance;
   }
+
+  let next = from;
+  async function work(): Promise<void> {
+    const runner = new Runner();
+    try {
+      while (next < from + count && tally.failures < mostFailures) await tryKernel(runner, next++);
+    } finally {
+      runner.stop();
+    }
+  }
+  await Promise.all(Array.from({ length: processes }, work));
+  return tally;
 }

@@ -3,6 +3,7 @@
  * kernels and into printed programs, so it may use nothing from outside itself but types and globals.
  */
 import type * as Abreast from '../../dist';
+import type { outline as Outline } from './outline';
 
 type Elements = ArrayBufferView & { readonly length: number; [index: number]: number | bigint };
 
@@ -13,15 +14,28 @@ interface ElementsType {
 
 type Body = (...params: unknown[]) => unknown;
 
-export interface Tools {
-  parallelFor(range: Abreast.Range, body: Body, options: { args?: unknown[] }): void;
+type List = unknown[];
+type Options = { args?: unknown[]; into?: List };
+
+interface Loops {
+  parallelFor(range: Abreast.Range, body: Body, options: Options): void;
+  parallelReduce(range: Abreast.Range, body: Body, combine: Body, initial: unknown, options: Options): unknown;
+  parallelScan(n: number, body: Body, combine: Body, initial: unknown, out: List, options: Options): List;
+  parallelMap(array: List, body: Body, options: Options): List;
+  parallelFilter(array: List, body: Body, options: Options): List;
+}
+
+export interface Tools extends Loops {
   configure(settings: Abreast.Settings): void;
   /** An array with a margin around it, in which a stray store will show. */
   array(type: ElementsType, length: number, valueAt: (k: number) => number | bigint): Elements;
   /** An array that starts `shift` of its elements after the start of `host`. */
   view(type: ElementsType, length: number, host: Elements, shift: number): Elements;
-  /** Runs a loop, and notes what it threw and what it left in the arrays. No array is used for a second loop. */
-  check(arrays: Record<string, Elements>, run: () => void): void;
+  /**
+   * Runs a loop, and notes what it returned or threw, and what it left in the arrays and in the rest of the state. No
+   * array is used for a second loop. Once an item of a parallel loop throws, `state().shared` may be anything.
+   */
+  check(arrays: Record<string, Elements>, run: () => unknown, state?: () => object): void;
 }
 
 export type Scenario = (tools: Tools) => void;
@@ -30,17 +44,21 @@ export type Summary = Pick<Abreast.Plan, 'engine' | 'parallel' | 'lanes' | 'thre
 
 export interface Verdict {
   readonly failure?: string;
+  /** The names of the loops that were called. */
+  readonly loops: readonly string[];
   readonly plans: readonly Summary[];
   readonly threw: boolean;
 }
 
-export function judge(abreast: typeof Abreast, scenario: Scenario): Verdict {
+export function judge(abreast: typeof Abreast, scenario: Scenario, outline: typeof Outline): Verdict {
   const MARGIN = 128;
+  const library = abreast as unknown as Loops;
+  const plans: Abreast.Plan[][] = [];
   const show = (value: unknown): string => (Object.is(value, -0) ? '-0' : String(value));
 
   // In the mode 'trace', the loop goes on after a throw, to find the bytes that later items may have written.
   function play(mode: 'plain' | 'trace' | 'compiled') {
-    const outcomes: { error: string; arrays: [name: string, whole: Elements][] }[] = [];
+    const outcomes: { error: string; arrays: [name: string, whole: Elements][]; state: Map<string, unknown> }[] = [];
     const wholes = new Map<Elements, Elements>();
     const unpromised = new Map<ArrayBufferLike, Uint8Array>();
     const errors: unknown[] = [];
@@ -59,27 +77,58 @@ export function judge(abreast: typeof Abreast, scenario: Scenario): Verdict {
       });
     }
 
-    function nest(extents: Abreast.Extent[], indices: number[], body: Body, args: unknown[]): void {
-      const extent = extents[indices.length];
-      if (extent !== undefined) {
-        const { start, end } = typeof extent === 'number' ? { start: 0, end: extent } : extent;
-        for (let k = start + 0; k < end; k++) nest(extents, [...indices, k], body, args);
-        return;
-      }
+    function attempt(item: () => unknown): unknown {
       try {
-        body(...indices, ...args);
+        return item();
       } catch (error) {
         if (mode === 'plain') throw error;
-        errors.push(error);
+        return void errors.push(error);
       }
     }
 
-    scenario({
-      configure: abreast.configure,
-      parallelFor(range, body, options) {
-        if (mode === 'compiled') abreast.parallelFor(range, body, options);
-        else nest([range].flat(), [], body, options.args ?? []);
+    function nest(extents: Abreast.Extent[], indices: number[], visit: Body): void {
+      const extent = extents[indices.length];
+      if (extent === undefined) return void attempt(() => visit(...indices));
+      const { start, end } = typeof extent === 'number' ? { start: 0, end: extent } : extent;
+      for (let k = start + 0; k < end; k++) nest(extents, [...indices, k], visit);
+    }
+
+    /** Gives the values, and the result after each, taken in order. */
+    function fold(range: Abreast.Range, body: Body, combine: Body, initial: unknown, { args = [] }: Options) {
+      const [values, results]: List[] = [[], [initial]];
+      nest([range].flat(), [], (...indices) => {
+        values.push(body(...indices, ...args));
+        results.push(combine(results.at(-1), values.at(-1)));
+      });
+      // Only the library knows its grouping, which must not depend on where the values came from.
+      const regroups = typeof initial === 'number' && /=> a [+*] b$/.test(String(combine));
+      return { results, regroups, valueAt: ((k: number) => values[k]) as Body, count: values.length };
+    }
+
+    const inV8: Loops = {
+      parallelFor: (range, body, { args = [] }) => nest([range].flat(), [], (...indices) => body(...indices, ...args)),
+      parallelReduce(range, body, combine, initial, options) {
+        const { results, regroups, valueAt, count } = fold(range, body, combine, initial, options);
+        return regroups ? library.parallelReduce(count, valueAt, combine, initial, {}) : results.at(-1);
       },
+      parallelScan(n, body, combine, initial, out, options) {
+        const { results, regroups, valueAt, count } = fold(n, body, combine, initial, options);
+        return regroups
+          ? library.parallelScan(count, valueAt, combine, initial, out, {})
+          : Object.assign(out, results.slice(1));
+      },
+      parallelMap(array, body, { args = [], into }) {
+        if (!into) return array.map((...given) => attempt(() => body(...given, ...args)));
+        array.forEach((value, k) => attempt(() => (into[k] = body(value, k, array, ...args))));
+        return into;
+      },
+      parallelFilter: (array, body, { args = [] }) =>
+        array.filter((...given) => attempt(() => body(...given, ...args))),
+    };
+
+    scenario({
+      ...(mode === 'compiled' ? library : inV8),
+      configure: abreast.configure,
       array(type, wanted, valueAt) {
         const [length, size] = [Math.max(0, wanted | 0), type.BYTES_PER_ELEMENT];
         const buffer = new ArrayBuffer(Math.ceil((length * size) / 8) * 8 + 2 * MARGIN);
@@ -96,28 +145,33 @@ export function judge(abreast: typeof Abreast, scenario: Scenario): Verdict {
         const room = (buffer.byteLength - offset) / type.BYTES_PER_ELEMENT;
         return over(type, buffer, offset, Math.max(0, Math.min(wanted | 0, room)));
       },
-      check(arrays, run) {
+      check(arrays, run, stateOf) {
         let error = 'nothing';
-        try {
-          run();
-        } catch (thrown) {
-          error = show(thrown);
-        }
+        let result: unknown;
+        const guarded = (): void => {
+          try {
+            result = run();
+          } catch (thrown) {
+            error = show(thrown);
+          }
+        };
+        if (mode === 'compiled') plans.push(abreast.explain(guarded));
+        else guarded();
+        const state = outline({ ...stateOf?.(), result });
         errors.length = 0;
         const owners = Object.entries(arrays).filter(([, array]) => wholes.has(array));
-        outcomes.push({ error, arrays: owners.map(([name, array]) => [name, wholes.get(array)!]) });
+        outcomes.push({ error, state, arrays: owners.map(([name, array]) => [name, wholes.get(array)!]) });
       },
     });
     return { outcomes, unpromised };
   }
 
   const expected = play('plain').outcomes;
-  let actual = expected;
-  const plans = abreast.explain(() => (actual = play('compiled').outcomes));
+  const actual = play('compiled').outcomes;
   let traced: ReturnType<typeof play> | undefined;
 
   function difference(call: number): string | undefined {
-    const [{ error, arrays }, got] = [expected[call], actual[call]];
+    const [{ error, arrays, state }, got] = [expected[call], actual[call]];
     if (got.error !== error) return `threw ${got.error}, where V8 throws ${error}`;
     for (const [which, [name, whole]] of arrays.entries()) {
       const [other, size] = [got.arrays[which][1], whole.byteLength / whole.length];
@@ -131,12 +185,24 @@ export function judge(abreast: typeof Abreast, scenario: Scenario): Verdict {
         return `${name}[${k - MARGIN / size}] is ${show(other[k])}, where V8 gives ${show(whole[k])}`;
       }
     }
-    return plans[call]?.notes.find((note) => note.includes('abreast failed to compile'));
+    const mayRunOn = error !== 'nothing' && plans[call].some(({ parallel }) => parallel);
+    for (const path of new Set([...state.keys(), ...got.state.keys()])) {
+      const [value, other] = [state.get(path), got.state.get(path)];
+      if (Object.is(value, other)) continue;
+      if (
+        mayRunOn &&
+        (path.startsWith('shared') || !Object.is(value, (traced ??= play('trace')).outcomes[call].state.get(path)))
+      )
+        continue;
+      return `${path} is ${show(other)}, where V8 gives ${show(value)}`;
+    }
+    return plans[call].flatMap(({ notes }) => notes).find((note) => note.includes('abreast failed to compile'));
   }
 
   const failures = expected.flatMap((_, call) => {
     const found = difference(call);
-    return found ? [`call ${call + 1}: ${found}\n${plans[call]}`] : [];
+    return found ? [`call ${call + 1}: ${found}\n${plans[call].join('\n')}`] : [];
   });
-  return { failure: failures[0], plans, threw: expected.some(({ error }) => error !== 'nothing') };
+  const loops = [...new Set(String(scenario).match(/parallel\w+/g))];
+  return { failure: failures[0], loops, plans: plans.flat(), threw: expected.some(({ error }) => error !== 'nothing') };
 }

@@ -1,37 +1,50 @@
-/** `npm run fuzz -- [--count N] [--seed N] [--shrink SECONDS]`. A failing program goes to stdout, the rest to stderr. */
+/**
+ * `npm run fuzz -- [--count N] [--seed N] [--from N] [--processes N] [--failures N] [--shrink SECONDS]`. Failing
+ * programs go to stdout, the rest to stderr.
+ */
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
+import { info } from '../../dist';
 import { fuzz } from './campaign';
-import type { Tally } from './tally';
 
 const PROGRESS_EVERY = 500;
-
-function wholeNumber(name: string, text: string): number {
-  if (!/^\d+$/.test(text)) throw new RangeError(`--${name} must be a whole number, not '${text}'`);
-  return Number(text);
-}
 
 async function main(): Promise<void> {
   const { values } = parseArgs({
     options: {
       count: { type: 'string', default: '5000' },
       seed: { type: 'string', default: String(randomInt(2 ** 31)) },
+      from: { type: 'string', default: '0' },
+      processes: { type: 'string', default: String(info().cores) },
+      failures: { type: 'string', default: '1' },
       shrink: { type: 'string', default: '60' },
     },
   });
-  const seed = wholeNumber('seed', values.seed);
-  const count = wholeNumber('count', values.count);
-  const shrinkSeconds = wholeNumber('shrink', values.shrink);
-  const onKernel = ({ kernels }: Tally): void => {
-    if (kernels % PROGRESS_EVERY === 0 && kernels < count) console.error(`${kernels} of ${count}`);
+  const option = (name: keyof typeof values, least = 0): number => {
+    const text = values[name];
+    if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+    throw new RangeError(`--${name} must be a whole number from ${least} up, not '${text}'`);
   };
+  const [seed, count] = [option('seed'), option('count', 1)];
 
   console.error(`Seed ${seed}`);
-  const { tally, program } = await fuzz({ seed, count, shrinkSeconds, onKernel });
-  console.error(`${tally}\n${program ? 'The last one failed. Shrunk, it is:\n' : 'All agree with V8.'}`);
-  if (!program) return;
-  console.log(program);
-  process.exitCode = 1;
+  const tally = await fuzz({
+    seed,
+    count,
+    from: option('from'),
+    processes: option('processes', 1),
+    mostFailures: option('failures', 1),
+    shrinkSeconds: option('shrink'),
+    onKernel({ kernels }) {
+      if (kernels % PROGRESS_EVERY === 0 && kernels < count) console.error(`${kernels} of ${count}`);
+    },
+    onFailure: console.log,
+  });
+  const rate = (tally.kernels / process.uptime()).toFixed(1);
+  console.error(
+    `${tally}\n${tally.failures > 0 ? `${tally.failures} failed` : 'All agree with V8'}, at ${rate} a second.`,
+  );
+  if (tally.failures > 0) process.exitCode = 1;
 }
 
 void main();

@@ -3,6 +3,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { join } from 'node:path';
 import { BODY_MARK } from './generator/source';
 import { judge, type Verdict } from './harness';
+import { outline } from './outline';
 
 /** In milliseconds. */
 const PATIENCE = 20_000;
@@ -12,7 +13,8 @@ const SCENARIOS_PER_PROCESS = 1000;
 const SERVER = `
   const abreast = require(${JSON.stringify(join(__dirname, '../../dist'))});
   const judge = ${judge};
-  process.on('message', (source) => process.send(judge(abreast, require('node:vm').runInThisContext(source))));`;
+  const outline = ${outline};
+  process.on('message', (source) => process.send(judge(abreast, require('node:vm').runInThisContext(source), outline)));`;
 
 export class Runner {
   private child: ChildProcess | undefined;
@@ -36,7 +38,7 @@ export class Runner {
       };
       const fail = (failure: string): void => {
         this.stop();
-        finish({ failure, plans: [], threw: false });
+        finish({ failure, loops: [], plans: [], threw: false });
       };
       child.on('message', finish).on('close', onClose).stderr!.on('data', onStderr);
       // If it cannot be sent, the process has died, and 'close' says how.
@@ -55,7 +57,7 @@ export function standalone(scenario: string, failure: string): string {
   return [
     failure.trimEnd().replace(/^/gm, '// '),
     scenario,
-    `const { failure } = judge(require('abreast'), scenario);\nif (failure) throw new Error(failure);`,
-    `// The rest is the same in every report.\n${judge}\n`,
+    `const { failure } = judge(require('abreast'), scenario, outline);\nif (failure) throw new Error(failure);`,
+    `// The rest is the same in every report.\n${judge}\n${outline}\n`,
   ].join('\n\n');
 }

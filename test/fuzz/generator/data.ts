@@ -3,7 +3,7 @@ import type { Choices } from '../choices';
 import { ARRAYS, type ArrayName, type Features, type Kernel } from './scope';
 import { anyBigInt, anyNumber, integer } from './values';
 
-const INTEGERS = [
+export const INTEGERS = [
   'Int32Array',
   'Uint8Array',
   'Uint32Array',
@@ -14,7 +14,7 @@ const INTEGERS = [
   'Uint8ClampedArray',
   'Buffer',
 ];
-const FLOATS = ['Float64Array', 'Float32Array'];
+export const FLOATS = ['Float64Array', 'Float32Array'];
 const BIGINTS = ['BigInt64Array', 'BigUint64Array'];
 
 export type Types = Readonly<Record<ArrayName, string>>;
@@ -35,7 +35,7 @@ export function anyTypes(draw: Choices, features: Features): Types {
 }
 
 /** An expression for element `k`. */
-function contents(draw: Choices, name: ArrayName, type: string): string {
+export function contents(draw: Choices, name: ArrayName, type: string): string {
   const cycle = (value: (draw: Choices) => string): string => {
     const values = draw.list('value', 1, 13, () => value(draw));
     return `[${values.join(', ')}][k % ${values.length}]`;

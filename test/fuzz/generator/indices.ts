@@ -85,9 +85,9 @@ const PLAIN: readonly Reach[] = [
   ['d', 'd + 1'],
 ];
 
-export function anyElement(scope: Scope, array: ArrayName): string {
+export function indexInto(scope: Scope): Reach {
   const { draw } = scope;
-  const [index, length] = draw.part('index', () =>
+  return draw.part('index', () =>
     draw.oneOf<Reach>(
       [8, () => ['i', 'n']],
       [4, () => draw.pick(PLAIN)],
@@ -99,6 +99,10 @@ export function anyElement(scope: Scope, array: ArrayName): string {
       [scope.depth > 0 && 1.5, () => computed(scope)],
     ),
   );
+}
+
+export function anyElement(scope: Scope, array: ArrayName): string {
+  const [index, length] = indexInto(scope);
   scope.kernel.needs(array, length);
   return `${array}[${index}]`;
 }

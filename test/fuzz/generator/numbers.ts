@@ -1,7 +1,11 @@
 /** Expressions that give numbers, and conditions. Each is safe as an operand. */
 import { bigint } from './bigints';
+import { binaryNumber } from './binary';
 import { anyElement, outputElement } from './indices';
+import { maths } from './maths';
+import { objectNumber } from './objects';
 import { deeper, INPUTS, namesOf, OUTPUTS, type Scope } from './scope';
+import { sharedRead } from './sharing';
 import { anyNumber, integer, operand, smallInteger } from './values';
 
 const COMPARISONS = ['<', '<=', '>', '>=', '===', '!==', '==', '!='];
@@ -25,6 +29,8 @@ function leaf(scope: Scope): string {
     [2, () => draw.pick(['u', 'v', 's', 'd', 'm', 'config.u', 'config.twice', 'a.length'])],
     [1, () => outputElement(scope, draw.pick(OUTPUTS))],
     [kernel.features.loose && 2, () => draw.pick(['null', 'undefined', 'true', 'maybe?.[i]', '(maybe?.length ?? 3)'])],
+    [kernel.features.habits.length > 0 && 0.15, () => sharedRead(scope)],
+    [kernel.features.objects && scope.depth >= 0 && 6, () => objectNumber(deeper(scope))],
   );
 }
 
@@ -67,7 +73,8 @@ function effect(scope: Scope, mutable: readonly string[]): string {
 
 export function number(outer: Scope): string {
   const { draw } = outer;
-  const { flavour, bigints, loose } = outer.kernel.features;
+  const { features } = outer.kernel;
+  const { flavour, bigints, loose } = features;
   const scope = deeper(outer);
   const next = (): string => number(scope);
   const infix = (...operators: string[]): string => `(${next()} ${draw.pick(operators)} ${next()})`;
@@ -94,6 +101,9 @@ export function number(outer: Scope): string {
       [functions.length > 0 && 5, () => `${draw.pick(functions)}(${next()}, ${next()})`],
       [mutable.length > 0 && 0.5, () => effect(scope, mutable)],
       [bigints && 3, () => `Number(${bigint(scope)})`],
+      [features.maths && 4, () => maths(scope)],
+      [features.binary && 4, () => binaryNumber(scope)],
+      [features.objects && 4, () => objectNumber(scope)],
     );
   });
 }

@@ -14,6 +14,7 @@ export interface Form {
 const SHORT = [1, 0, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31];
 const MEDIUM = [32, 33, 40, 47, 48, 63];
 const LONG = [64, 65, 70, 96, 127, 128, 129];
+const BLOCKS = [4096, 4097, 8200, 4095];
 const FAR_STARTS = ['2147483630', '-2147483660', '4294967280', '9007199254740000', '-20', '1000'];
 
 /** An extent over `count`, or over a part of it. */
@@ -32,12 +33,19 @@ const preceded =
   (...lines: string[]) =>
   (body: string[]): string[] => [...lines, ...body];
 
+/** The indices from 0 up to `n`. The longest span the blocks in which reductions and filters work. */
+export function countedForm(draw: Choices, params: string): Form {
+  const length = (): number =>
+    draw.oneOf([44, () => lengths(draw, 3, 3, 4)], [5, () => draw.between(200, 700)], [1, () => draw.pick(BLOCKS)]);
+  return { params, range: 'n', wrap: preceded('const x = i, y = 0;'), size: () => [length(), 1] };
+}
+
 function flat(draw: Choices): Form {
-  const size = () => [draw.chance(0.1) ? draw.between(200, 700) : lengths(draw, 3, 3, 4), 1] as const;
-  if (!draw.chance(0.1)) return { params: 'i', range: extent(draw, 'n'), wrap: preceded('const x = i, y = 0;'), size };
+  const counted = countedForm(draw, 'i');
+  if (!draw.chance(0.1)) return { ...counted, range: extent(draw, 'n') };
   const start = draw.pick(FAR_STARTS);
   const wrap = preceded(`const i = far - ${start}, x = i, y = ${draw.pick(['0', 'far'])};`);
-  return { params: 'far', range: `{ start: ${start}, end: ${start} + n }`, wrap, size };
+  return { ...counted, params: 'far', range: `{ start: ${start}, end: ${start} + n }`, wrap };
 }
 
 function flatRows(draw: Choices): Form {
@@ -97,12 +105,12 @@ function rowLoop(draw: Choices): Form {
   };
 }
 
-export function anyForm(draw: Choices): Form {
+export function anyForm(draw: Choices, mayLoop: boolean): Form {
   return draw.oneOf(
     [8, () => flat(draw)],
     [3, () => flatRows(draw)],
     [3, () => grid(draw)],
     [1, () => volume(draw)],
-    [4, () => rowLoop(draw)],
+    [mayLoop && 4, () => rowLoop(draw)],
   );
 }

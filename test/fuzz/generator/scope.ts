@@ -1,5 +1,6 @@
 /** What the code being generated may use. */
 import type { Choices } from '../choices';
+import type { Habit } from './sharing';
 
 /** Each kernel uses only some of the language. With all of it in each, few would narrow, or run in parallel. */
 export interface Features {
@@ -10,6 +11,14 @@ export interface Features {
   readonly dependent: boolean;
   /** Whether booleans, null and undefined may stand in for numbers. */
   readonly loose: boolean;
+  readonly maths: boolean;
+  /** Whether the body stores nothing, and only returns a value. */
+  readonly pure: boolean;
+  /** How items update the state that they share. Most kernels have none. */
+  readonly habits: readonly Habit[];
+  readonly binary: boolean;
+  readonly objects: false | 'local' | 'captured';
+  readonly catches: boolean;
 }
 
 /** How the elements of an output are shared out: each item owns `stride` of them in a row. */
@@ -48,11 +57,14 @@ export class Kernel {
 
 export interface Variable {
   readonly name: string;
-  readonly type: 'number' | 'bigint' | 'function';
+  readonly type: 'number' | 'bigint' | 'function' | 'record' | 'list';
   readonly mutable?: boolean;
   /** For a loop counter: an expression that it usually stays below. */
   readonly limit?: string;
 }
+
+/** A statement's lines, and the variables that it leaves in scope. */
+export type Made = readonly [lines: string[], ...declared: Variable[]];
 
 export interface Scope {
   readonly draw: Choices;
@@ -64,7 +76,8 @@ export interface Scope {
   readonly depth: number;
   readonly nesting: number;
   readonly loops: number;
-  /** Whether `return` gives a function's value. */
+  /** Makes what `return` gives, unless that is ignored. */
+  readonly returns?: (scope: Scope) => string;
   readonly inFunction: boolean;
 }
 

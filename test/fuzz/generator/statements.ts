@@ -1,9 +1,13 @@
 /** Statements, as lines of source. */
+import type { Option } from '../choices';
 import { bigint, truncated } from './bigints';
+import { binaryStatement } from './binary';
 import { channelOf, outputElement } from './indices';
 import { loop } from './loops';
 import { condition, number } from './numbers';
-import { declare, namesOf, OUTPUTS, type Scope, type Variable } from './scope';
+import { objectStatement } from './objects';
+import { declare, namesOf, OUTPUTS, type Made, type Scope, type Variable } from './scope';
+import { sharedStatement } from './sharing';
 import { braced, indent } from './source';
 
 const ASSIGNMENTS = [
@@ -24,9 +28,6 @@ const ASSIGNMENTS = [
   '||=',
   '??=',
 ];
-
-/** A statement's lines, and the variable that it leaves in scope. */
-type Made = readonly [lines: string[], declared?: Variable];
 
 function declaration(scope: Scope): Made {
   const { draw, kernel } = scope;
@@ -61,6 +62,7 @@ export function assignment(scope: Scope): string {
 
 export function store(scope: Scope): string[] {
   const { draw, kernel } = scope;
+  if (kernel.features.pure) return scope.variables.some(({ mutable }) => mutable) ? [assignment(scope)] : [];
   const array = draw.pick(OUTPUTS);
   const { stride } = kernel.layouts[array];
   const channel = kernel.fresh('k');
@@ -135,7 +137,7 @@ export function functionDeclaration(outer: Scope): Made {
   const { draw, kernel } = outer;
   const [name, ...params] = ['f', 't', 't'].map((prefix) => kernel.fresh(prefix));
   const scope = declare(
-    { ...outer, jumps: [], inFunction: true, depth: 2, nesting: Math.min(outer.nesting, 1) },
+    { ...outer, jumps: [], returns: number, inFunction: true, depth: 2, nesting: Math.min(outer.nesting, 1) },
     ...params.map((param): Variable => ({ name: param, type: 'number', mutable: true })),
   );
   const list = `(${params.join(', ')}${draw.chance(0.15) ? ' = 2' : ''})`;
@@ -148,9 +150,39 @@ export function functionDeclaration(outer: Scope): Made {
   return [lines, { name, type: 'function' }];
 }
 
+function attempt(scope: Scope): string[] {
+  const { draw, kernel } = scope;
+  const caught = kernel.fresh('t');
+  const raise = (): string => `throw ${draw.chance(0.3) ? "new RangeError('inner')" : number(scope)}`;
+  const handler = (): string[] => [
+    `const ${caught} = typeof error === 'number' ? error : ${draw.pick(['-1', '+(error instanceof RangeError)'])};`,
+    ...block(declare(scope, { name: caught, type: 'number' })),
+  ];
+  const catches = !draw.chance(0.25);
+  const thrown = catches ? [raise(), raise()] : [];
+  const early = catches ? [`if (${condition(scope)}) ${thrown[0]};`] : [];
+  return [
+    'try {',
+    ...indent([...early, ...block({ ...scope, jumps: [...scope.jumps, ...thrown] })]),
+    ...(catches ? ['} catch (error) {', ...indent(handler())] : []),
+    ...(!catches || draw.chance(0.3) ? ['} finally {', ...indent(block(scope))] : []),
+    '}',
+  ];
+}
+
+/** A statement of the kinds that only some kernels have. */
+export function specialStatements(scope: Scope): Option<Made>[] {
+  const { habits, binary, objects } = scope.kernel.features;
+  return [
+    [habits.length > 0 && 6, () => sharedStatement(scope)],
+    [binary && 6, () => [[binaryStatement(scope)]]],
+    [objects && 10, () => objectStatement(scope)],
+  ];
+}
+
 function statement(scope: Scope): Made {
   const { draw, kernel, jumps } = scope;
-  const { throws } = kernel.features;
+  const { throws, catches } = kernel.features;
   const nests = scope.nesting > 0;
   const inner = { ...scope, nesting: scope.nesting - 1, depth: 2 };
   const assigns = namesOf(scope, ({ mutable }) => mutable).length > 0;
@@ -163,10 +195,12 @@ function statement(scope: Scope): Made {
     [nests && 0.7, () => [switchStatement(inner)]],
     [nests && 0.5, () => [labelled(inner)]],
     [jumps.length > 0 && 3, () => [[`if (${condition(inner)}) ${draw.pick(jumps)};`]]],
-    [0.7, () => [[`if (${condition(inner)}) return${scope.inFunction ? ` ${number(inner)}` : ''};`]]],
+    [0.7, () => [[`if (${condition(inner)}) return${scope.returns ? ` ${scope.returns(inner)}` : ''};`]]],
     [nests && !scope.inFunction && 0.7, () => functionDeclaration(inner)],
     [throws && 3, () => [throwing(inner)]],
     [throws && nests && 0.5, () => [['try {', ...indent(block(inner)), ...braced('} catch', store(inner))]]],
+    [catches && nests && 5, () => [attempt(inner)]],
+    ...specialStatements(scope),
   );
 }
 
@@ -174,8 +208,8 @@ function statement(scope: Scope): Made {
 export function sequence(outer: Scope, least: number, most: number, finish?: (scope: Scope) => string[]): string[] {
   let scope = outer;
   const lines = outer.draw.list('statement', least, most, () => {
-    const [made, declared] = statement(scope);
-    if (declared) scope = declare(scope, declared);
+    const [made, ...declared] = statement(scope);
+    scope = declare(scope, ...declared);
     return made;
   });
   return [...lines.flat(), ...(finish?.(scope) ?? [])];
