@@ -48,9 +48,11 @@ export function writeCell(cx: Context, node: ES.Node, object: Local, key: string
   setCell(cx, object, key, value);
 }
 
+const siteOf = (cx: Context, node: ES.Node): string => cx.findings.siteOf([...cx.calls.map((call) => call.node), node]);
+
 export function makeObject(cx: Context, node: ES.Node, prototype: Captured | null, form: Form = 'Object'): Local {
   const { builder, findings, item } = cx;
-  const site = findings.siteOf([...cx.calls.map((call) => call.node), node]);
+  const site = siteOf(cx, node);
   const memory =
     form !== 'Object' && findings.has(`memory ${site}`) ? findings.storage(`local ${site} ${form}`, 'lane') : undefined;
   const object: Local = {
@@ -136,6 +138,11 @@ export function makeArray(cx: Context, node: ES.Node, elements: readonly JsValue
   }
   setCell(cx, array, 'length', literal(cx.builder, elements.length));
   return array;
+}
+
+export function makeArrayInMemory(cx: Context, node: ES.Node): Local {
+  cx.findings.note(`memory ${siteOf(cx, node)}`);
+  return makeArray(cx, node, []);
 }
 
 const indicesBelow = (length: number): number[] => Array.from({ length }, (_, k) => k);

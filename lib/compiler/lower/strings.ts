@@ -8,6 +8,10 @@ import { callLibrary } from './library';
 import { load, plus, store } from './memory';
 import { isPrimitive, isString, literal, only, type JsValue, type Simple, type Text } from './values';
 
+const LONGEST_FOLDED = 16;
+/** Code that uses a string is compiled for each of its kinds. With more than this, a copy of one kind serves better. */
+const MOST_UNCOPIED_KINDS = 4;
+
 export function lengthOfText({ builder }: Context, string: Simple): Value {
   return string.kind === 'string' ? builder.constant(string.text.length) : (string as Text).length;
 }
@@ -80,15 +84,17 @@ export function toText(cx: Context, node: ES.Node, value: JsValue): JsValue {
   });
 }
 
+/** The text of a value that can be only one string. */
+function constantText([first, ...others]: JsValue): string | undefined {
+  return others.length === 0 && first?.is.kind === 'string' ? first.is.text : undefined;
+}
+
+/** Folds only single constants: the pairs of several would multiply, and a loop that appends would never settle. */
 export function concatenate(cx: Context, node: ES.Node, left: JsValue, right: JsValue): JsValue {
-  const { builder, flow } = cx;
   const [first, second] = [toText(cx, node, left), toText(cx, node, right)];
-  return flow.split(first, (a) =>
-    flow.split(second, (b) => {
-      if (a.kind === 'string' && b.kind === 'string' && a.text.length + b.text.length <= 16)
-        return literal(builder, a.text + b.text);
-      if (a.kind === 'string' && a.text === '') return only(builder, b);
-      return callLibrary(cx, node, 'concatenate', [only(builder, a), only(builder, b)]);
-    }),
-  );
+  const [a, b] = [constantText(first), constantText(second)];
+  if (a !== undefined && b !== undefined && a.length + b.length <= LONGEST_FOLDED) return literal(cx.builder, a + b);
+  if (a === '' && second.length <= MOST_UNCOPIED_KINDS) return second;
+  if (b === '' && first.length <= MOST_UNCOPIED_KINDS) return first;
+  return callLibrary(cx, node, 'concatenate', [first, second]);
 }
