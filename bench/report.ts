@@ -1,11 +1,13 @@
-// Prints the table a row at a time, since a whole run takes most of a minute.
+// Prints the table a row at a time, since a whole run takes minutes.
 import os from 'node:os';
 import { info } from 'abreast';
+import { gigabytesPerSecond, type Bandwidth } from './runners/bandwidth';
 import type { AbreastTiming } from './runners/node';
 import { MIN_MS, MIN_RUNS } from './runners/runner';
 
 export interface Row {
   name: string;
+  movedBytes?: number;
   v8Ms: number;
   openmpMs: number;
   abreast: AbreastTiming;
@@ -23,8 +25,8 @@ function geometricMean(values: number[]): number {
   return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 }
 
-function printLine(name: string, cells: string[]): void {
-  const padded = cells.map((cell, column) => cell.padStart(Math.max(HEADINGS[column].length, MIN_CELL_WIDTH)));
+function printLine(name: string, cells: string[], headings = HEADINGS): void {
+  const padded = cells.map((cell, column) => cell.padStart(Math.max(headings[column].length, MIN_CELL_WIDTH)));
   console.log([name.padEnd(NAME_WIDTH), ...padded].join('  '));
 }
 
@@ -57,4 +59,34 @@ export function printSummary(rows: Row[]): void {
     return `${row.name}, ${formatRatio(ratio(row))}`;
   };
   console.log(`\nWorst against V8: ${worst(overV8)}. Worst against OpenMP: ${worst(overOpenMP)}.`);
+}
+
+function printTable(title: string, headings: string[], lines: [name: string, ...cells: string[]][]): void {
+  if (lines.length === 0) return;
+  console.log(`\n${title}`);
+  for (const [name, ...cells] of [['kernel', ...headings], ...lines]) printLine(name, cells, headings);
+}
+
+export function printOneThread(rows: Row[]): void {
+  printTable(
+    'On one thread:',
+    ['abreast ms', 'vs V8'],
+    rows.flatMap(({ name, v8Ms, abreast: { oneThreadMs } }) =>
+      oneThreadMs ? [[name, oneThreadMs.toFixed(2), formatRatio(v8Ms / oneThreadMs)]] : [],
+    ),
+  );
+}
+
+export function printBandwidth(rows: Row[], { read, copy }: Bandwidth): void {
+  const cells = (bytes: number, ms: number) => {
+    const speed = gigabytesPerSecond(bytes, ms);
+    return [speed.toFixed(1), `${Math.round((100 * speed) / Math.max(read, copy))}%`];
+  };
+  printTable(
+    `Memory bandwidth is ${read.toFixed(1)} GB/s reading and ${copy.toFixed(1)} GB/s copying. Shares are of the higher.`,
+    ['OpenMP GB/s', 'share', 'abreast GB/s', 'share'],
+    rows.flatMap(({ name, movedBytes, openmpMs, abreast }) =>
+      movedBytes ? [[name, ...cells(movedBytes, openmpMs), ...cells(movedBytes, abreast.ms)]] : [],
+    ),
+  );
 }

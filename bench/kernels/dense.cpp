@@ -16,6 +16,17 @@ void matrixProduct(int n, const double* __restrict a, const double* __restrict b
 }
 KERNEL(matrixProduct);
 
+void matrixVector(int rows, int columns, const double* __restrict matrix, const double* __restrict x,
+                  double* __restrict y) {
+#pragma omp parallel for schedule(static)
+  for (int i = 0; i < rows; i++) {
+    double sum = 0;
+    for (int k = 0; k < columns; k++) sum += matrix[i * columns + k] * x[k];
+    y[i] = sum;
+  }
+}
+KERNEL(matrixVector);
+
 void nBody(int n, double softening, const double* __restrict x, const double* __restrict y, const double* __restrict z,
            const double* __restrict mass, double* __restrict ax, double* __restrict ay, double* __restrict az) {
 #pragma omp parallel for schedule(static)

@@ -19,6 +19,25 @@ export const matrixProduct: Kernel = (random) => {
   };
 };
 
+/** Each item walks along a row of its own, so neighbouring items read far apart. */
+export const matrixVector: Kernel = (random) => {
+  const rows = 2000;
+  const columns = 1000;
+  const matrix = random.fill(new Float64Array(rows * columns), -1, 1);
+  const x = random.fill(new Float64Array(columns), -1, 1);
+  const y = new Float64Array(rows);
+  return {
+    inputs: [rows, columns, matrix, x],
+    outputs: [y],
+    range: rows,
+    body: (i) => {
+      let sum = 0;
+      for (let k = 0; k < columns; k++) sum += matrix[i * columns + k] * x[k];
+      y[i] = sum;
+    },
+  };
+};
+
 /** The acceleration of each body by the gravity of all the others. */
 export const nBody: Kernel = (random) => {
   const n = 3000;

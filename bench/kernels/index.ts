@@ -2,13 +2,25 @@
 // Size it for a few milliseconds of OpenMP on two cores.
 import type { Kernel, Workload } from '../kernel';
 import { Random } from '../random';
+import * as bigints from './bigints';
+import * as combining from './combining';
 import * as dense from './dense';
 import * as divergent from './divergent';
+import * as formulas from './formulas';
 import * as image from './image';
 import * as irregular from './irregular';
 import * as streaming from './streaming';
 
-const kernels: Record<string, Kernel> = { ...streaming, ...image, ...dense, ...divergent, ...irregular };
+const kernels: Record<string, Kernel> = {
+  ...streaming,
+  ...image,
+  ...dense,
+  ...divergent,
+  ...irregular,
+  ...formulas,
+  ...bigints,
+  ...combining,
+};
 
 export const kernelNames = Object.keys(kernels);
 

@@ -1,12 +1,12 @@
 // Usage: node node-process.js v8|abreast kernel
-import { explain, parallelFor } from 'abreast';
-import { bytesOf, type Workload } from '../kernel';
+import { configure, explain, parallelFor } from 'abreast';
+import { bytesOf, type Loop, type Returned, type Workload } from '../kernel';
 import { createWorkload } from '../kernels';
 import type { AbreastTiming } from './node';
 import { MIN_MS, MIN_RUNS, type Result } from './runner';
 
 /** Sees only one body in the life of the process, so V8 inlines it. */
-function plainLoop({ range, body }: Workload): void {
+function plainLoop({ range, body }: Loop): void {
   if (typeof range === 'number') {
     for (let i = 0; i < range; i++) body(i, 0);
   } else {
@@ -15,7 +15,7 @@ function plainLoop({ range, body }: Workload): void {
   }
 }
 
-function parallelLoop({ range, body }: Workload): void {
+function parallelLoop({ range, body }: Loop): void {
   if (typeof range === 'number') parallelFor(range, body as (i: number) => void);
   else parallelFor(range, body);
 }
@@ -37,23 +37,27 @@ function clearOutputs({ outputs }: Workload): void {
   for (const array of outputs) bytesOf(array).fill(0);
 }
 
-function copyOutputs({ outputs }: Workload): Buffer {
-  return Buffer.concat(outputs.map(bytesOf));
+function copyOutputs({ outputs }: Workload, returned: Returned): Buffer {
+  const extra = returned === undefined ? [] : [typeof returned === 'number' ? Float64Array.of(returned) : returned];
+  return Buffer.concat([...outputs, ...extra].map(bytesOf));
 }
 
 function measureV8(workload: Workload): Result {
-  return { ms: bestTime(() => plainLoop(workload)), output: copyOutputs(workload) };
+  let returned: Returned = undefined;
+  const run = () => (returned = 'plain' in workload ? workload.plain() : plainLoop(workload));
+  return { ms: bestTime(run), output: copyOutputs(workload, returned) };
 }
 
 function measureAbreast(workload: Workload): Result<AbreastTiming> {
-  const run = () => parallelLoop(workload);
+  let returned: Returned = undefined;
+  const run = () => (returned = 'parallel' in workload ? workload.parallel() : parallelLoop(workload));
   const firstCallMs = time(run);
-  const firstOutput = copyOutputs(workload);
+  const firstOutput = copyOutputs(workload, returned);
 
   // The first call may run partly in V8, and what it wrote must not stand in for the work of the compiled code.
   clearOutputs(workload);
   const ms = bestTime(run);
-  const output = copyOutputs(workload);
+  const output = copyOutputs(workload, returned);
   if (!output.equals(firstOutput)) throw new Error('The first call and the later ones gave different results.');
 
   const [plan] = explain(run);
@@ -62,7 +66,10 @@ function measureAbreast(workload: Workload): Result<AbreastTiming> {
   if (compiled && !plan.parallel) remarks.push('ran in order');
   if (compiled && plan.bailed > 0) remarks.push(`handed ${plan.bailed} items to V8`);
   if (!compiled || remarks.length > 0) remarks.push(...plan.notes.map(String));
-  return { ms, output, firstCallMs, lanes: plan.lanes, compiled, remarks };
+
+  configure({ threads: 1 });
+  const oneThreadMs = workload.alsoOnOneThread ? bestTime(run) : undefined;
+  return { ms, output, firstCallMs, oneThreadMs, lanes: plan.lanes, compiled, remarks };
 }
 
 const [side, name] = process.argv.slice(2);

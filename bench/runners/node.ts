@@ -3,6 +3,8 @@ import { runProcess, type Result, type Timing } from './runner';
 
 export interface AbreastTiming extends Timing {
   firstCallMs: number;
+  /** Only for the workloads that ask for it. */
+  oneThreadMs?: number;
   lanes: number;
   compiled: boolean;
   /** Why the loop did not run wholly compiled and in parallel. Empty if it did. */

@@ -44,7 +44,7 @@ double bestTime(const Run& run, int minRuns, double minMs) {
   double best = std::numeric_limits<double>::infinity();
   for (int runs = 0; runs < minRuns || nowMs() < deadline; runs++) {
     const double start = nowMs();
-    run();
+    const NewArray returned = run();  // It is freed after the clock is read.
     best = std::min(best, nowMs() - start);
   }
   return best;
@@ -58,10 +58,12 @@ void measure() {
   const Run run = kernel->second();
   if (!arguments.empty()) throw std::invalid_argument("too many arguments");
 
+  const NewArray returned = run();
   std::cout << "{\"ms\":" << bestTime(run, minRuns, minMs) << "}\n";
   for (const Array& array : arrays) {
     if (array.isOutput) std::cout.write(array.bytes.data(), array.bytes.size());
   }
+  std::cout.write(reinterpret_cast<const char*>(returned.values.get()), returned.length * sizeof(double));
 }
 
 }  // namespace

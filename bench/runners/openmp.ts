@@ -16,12 +16,16 @@ export function buildOpenMP(): string {
   const version = spawnSync('g++', ['-dumpfullversion'], { encoding: 'utf8' });
   if (version.status !== 0) throw new Error('The benchmark needs g++ with OpenMP. On Debian: sudo apt-get install g++');
   const kernels = readdirSync(path.join(benchFolder, 'kernels')).filter((file) => file.endsWith('.cpp'));
-  const sources = ['runners/openmp.cpp', ...kernels.map((file) => `kernels/${file}`)];
+  const sources = ['runners/openmp.cpp', 'runners/bandwidth.cpp', ...kernels.map((file) => `kernels/${file}`)];
   execFileSync('g++', [...FLAGS, ...sources, '-o', program], { cwd: benchFolder, stdio: 'inherit' });
   return `g++ ${version.stdout.trim()} ${FLAGS.join(' ')}`;
 }
 
-export function runOpenMP(name: string, { inputs, outputs }: Workload, threads: number): Result {
+export function runOpenMP(
+  name: string,
+  { inputs, outputs }: Pick<Workload, 'inputs' | 'outputs'>,
+  threads: number,
+): Result {
   const values = [...inputs, ...outputs];
   const args = values.map((value) => (typeof value === 'number' ? value : value.byteLength));
   return runProcess(program, [name, MIN_RUNS, MIN_MS, ...args].map(String), {
