@@ -13,7 +13,7 @@ import type { Plan } from './dispatch/plan';
 import { collectPlans, runJob } from './dispatch/run';
 import { settings } from './dispatch/settings';
 import { siteOf } from './dispatch/site';
-import { invalidType, outOfRange } from './errors';
+import { invalidType, invalidValue, outOfRange } from './errors';
 
 export type { CombiningOptions, Options } from './dispatch/loop';
 export { random } from './dispatch/random';
@@ -62,6 +62,13 @@ function checkCombine(combine: unknown): Combine {
   return combine as Combine;
 }
 
+/** Ignoring it would leave the caller's array unwritten. */
+function withoutInto(loop: Loop): Loop {
+  if (loop.options.into)
+    throw invalidValue('options.into', 'left out, as only parallelMap takes it', loop.options.into);
+  return loop;
+}
+
 /** A plain array grows as it is written. */
 function checkRoom(name: string, out: unknown, length: number): void {
   const room = lengthOfArray(name, out);
@@ -80,7 +87,7 @@ export function parallelFor<const R extends Range, Args extends Tuple = []>(
 /** Combines `initial` with `map`'s value for each index. Sums and products of numbers are regrouped, in one fixed way. */
 export function parallelReduce<const R extends Range, T, Value = T, Args extends Tuple = []>(
   range: R,
-  map: Body<NoInfer<R>, NoInfer<Args>, Value>,
+  map: (...params: NoInfer<[...Indices<R>, ...Args]>) => Value,
   combine: (result: T, value: Value) => T,
   initial: T,
   options?: CombiningOptions<Args>,
@@ -91,14 +98,14 @@ export function parallelReduce<const R extends Range, T, Value = T, Args extends
 /** Sets `out[i]` to what `parallelReduce` means for the indices up to and including `i`. */
 export function parallelScan<T, Out extends List<T>, Value = T, Args extends Tuple = []>(
   n: number,
-  map: Body<number, NoInfer<Args>, Value>,
+  map: (...params: NoInfer<[i: number, ...Args]>) => Value,
   combine: (result: T, value: Value) => T,
   initial: T,
   out: Out,
   options?: CombiningOptions<Args>,
 ): Out {
   if (typeof n !== 'number') throw invalidType('n', 'a count', n);
-  const loop = checkLoop(parallelScan, n, map, options);
+  const loop = withoutInto(checkLoop(parallelScan, n, map, options));
   checkRoom('out', out, loop.total);
   scan(passOf(loop), checkCombine(combine), initial, out);
   return out;
@@ -112,7 +119,7 @@ export function parallelMap<A extends ArrayLike<unknown>, Into extends List<unkn
 ): Into;
 export function parallelMap<A extends readonly unknown[], Result, Args extends Tuple = []>(
   array: A,
-  fn: Visitor<NoInfer<A>, NoInfer<Args>, Result>,
+  fn: (...params: NoInfer<Parameters<Visitor<A, Args, Result>>>) => Result,
   options?: Options<Args>,
 ): Result[];
 export function parallelMap<A extends ArrayLike<unknown> & ArrayBufferView, Args extends Tuple = []>(
@@ -133,7 +140,7 @@ export function parallelFilter<A extends ArrayLike<unknown>, Args extends Tuple 
   fn: NoInfer<Visitor<A, Args, unknown>>,
   options?: Options<Args>,
 ): A {
-  const loop = checkLoop(parallelFilter, lengthOfArray('array', array), fn, options);
+  const loop = withoutInto(checkLoop(parallelFilter, lengthOfArray('array', array), fn, options));
   return filter(passOf(loop), array as unknown as AnyArray) as unknown as A;
 }
 

@@ -286,7 +286,8 @@ describe('the process', () => {
   });
 });
 
-test('locate gives the position of the parameters', () => {
-  expect(locate(run('\n  return (i) => i') as AnyFunction)).toEqual({ file: 'scenario.js', line: 2, column: 10 });
+test('locate gives the position of an offset into the function', () => {
+  const position = locate(run('\n  return (i) => i') as AnyFunction, '(i) => '.length);
+  expect(position).toMatchObject({ name: 'scenario.js', line: 2, column: 17 });
   expect(locate(Math.sin)).toBeUndefined();
 });

@@ -42,7 +42,10 @@ export interface Request {
   readonly trace?: (step: string, print: () => string) => void;
 }
 
-export interface Compilation extends Pick<Schedule, 'inOrder' | 'merges' | 'distinct' | 'sparesLastItem' | 'notes'> {
+export interface Compilation extends Pick<
+  Schedule,
+  'inOrder' | 'merges' | 'steady' | 'distinct' | 'sparesLastItem' | 'notes'
+> {
   readonly llvm: string;
   readonly lanes: number;
   /** An estimate, in cycles for each position. */
@@ -53,6 +56,8 @@ export interface Compilation extends Pick<Schedule, 'inOrder' | 'merges' | 'dist
   readonly logsStores: boolean;
   /** What it writes, apart from memory that each item has to itself. */
   readonly written: readonly Memory[];
+  /** Whether any of that shares memory with something that it reads. */
+  readonly readsWritten: boolean;
   /** The launch must provide these, with a copy for each lane of each worker. */
   readonly laneMemories: readonly Memory[];
   readonly preconditions: Preconditions;
@@ -142,6 +147,9 @@ export function compile(lowered: Lowered, request: Request): Compilation {
     streamed.length > 0 && 'large outputs bypass the cache',
   ];
   const merged = scheduled.merges.flatMap(({ copy, stamps }) => (stamps ? [copy, stamps] : [copy]));
+  const written = [...new Set(accessesIn(kernel.root.body).filter(writes).map(arrayOf))].filter(
+    ({ isTemporary }) => !isTemporary,
+  );
   return {
     llvm: emitModule(program),
     lanes: main.width,
@@ -150,11 +158,11 @@ export function compile(lowered: Lowered, request: Request): Compilation {
     canBail: bails,
     hasOpaqueBails: collect(scheduled.kernel.root.body, 'bail').some(({ cause }) => cause === 'opaque'),
     logsStores: accesses.some((access) => access.kind === 'store' && access.undoable),
-    written: [...new Set(accessesIn(kernel.root.body).filter(writes).map(arrayOf))].filter(
-      ({ isTemporary }) => !isTemporary,
-    ),
+    written,
+    readsWritten: written.some((array) => realAliases.isRead(array)),
     laneMemories: [...new Set([...accesses.map(arrayOf), ...merged])].filter(({ scope }) => scope === 'lane'),
     merges: scheduled.merges,
+    steady: scheduled.steady,
     distinct: scheduled.distinct,
     sparesLastItem: scheduled.sparesLastItem,
     preconditions: new Preconditions({

@@ -3,12 +3,16 @@ export interface Place {
   readonly source: string;
   readonly start: number;
   readonly end: number;
+  /** The reference of the captured function. */
+  readonly owner?: number;
 }
 
 /** Why a loop cannot be compiled, or cannot run in parallel, and what the user can do about it. */
 export interface Obstacle {
   readonly cause: string;
   readonly remedy: string;
+  /** The expression at fault, if there is one. */
+  readonly place?: Place;
 }
 
 /** Leaves the loop to V8. It blames the user's code; any other error from the compiler blames the compiler. */
@@ -20,9 +24,14 @@ export class Unsupported extends Error {
     remedy: string,
     /** The whole body is at fault, not just the branch that was being lowered. */
     readonly isLimit = false,
+    place?: Place,
   ) {
     super(cause);
-    this.obstacle = { cause, remedy };
+    this.obstacle = { cause, remedy, place };
+  }
+
+  static from({ cause, remedy, place }: Obstacle): Unsupported {
+    return new Unsupported(cause, remedy, false, place);
   }
 }
 

@@ -40,13 +40,14 @@ function assertUseful({ root }: Kernel): void {
   const sure = ends
     ? leftToV8.find((bail) => bail.condition.op === 'constant' && lastInLoops.includes(bail))
     : leftToV8.at(-1);
-  if (sure) throw new Unsupported((sure.reason as Obstacle).cause, (sure.reason as Obstacle).remedy);
+  if (sure) throw Unsupported.from(sure.reason as Obstacle);
 }
 
 function obstacleOf({ write, other }: Conflict): Obstacle {
   return {
     cause: `one item may write ${quote(write.place)} where another ${other.writes ? 'writes' : 'reads'} ${quote(other.place)}`,
     remedy: 'write to a separate array, at indices of your own; or pass `independent: true` if no two items ever meet',
+    place: write.place,
   };
 }
 
@@ -67,7 +68,14 @@ export function schedule(given: Nest, terms: Terms): Schedule {
   };
   const study = (nest: Nest): Schedule => {
     const setting = { bounds, extents: extentsOf(bounds, nest.space), specialises };
-    const unshared = { merges: [], needsOneLane: false, sparesLastItem: false, notes: [], positionsPerItem: 1 };
+    const unshared = {
+      merges: [],
+      steady: [],
+      needsOneLane: false,
+      sparesLastItem: false,
+      notes: [],
+      positionsPerItem: 1,
+    };
     return examine({ ...nest, ...settle(nest.kernel, setting), ...unshared, setting });
   };
   const noting = (base: Schedule, ...notes: readonly string[]): Schedule => ({

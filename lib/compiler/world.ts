@@ -39,6 +39,8 @@ export interface Memory {
   readonly mostSlot?: number;
   /** It holds booleans, as 0 and 1. */
   readonly isFlag?: boolean;
+  /** It tells the kinds of a storage's values. */
+  readonly isTag?: boolean;
 }
 
 export interface ArrayShape extends Memory {

@@ -1,4 +1,5 @@
 /** Built-ins as they were when abreast was loaded, so that reading a value never runs user code. */
+import { runInNewContext } from 'node:vm';
 import type { AnyFunction } from './closure';
 
 const { toString } = Function.prototype;
@@ -33,7 +34,9 @@ export function bytesOfView(view: object): { length: number; buffer: ArrayBuffer
   }
 }
 
-export const { random: drawInV8 } = Math;
+/** A program's own generator may have taken the place of `Math.random`, and must not lose draws to abreast. */
+export const drawInV8: () => number =
+  sourceOf(Math.random) === 'function random() { [native code] }' ? Math.random : runInNewContext('Math.random');
 
 export type TypedArray = { readonly length: number; [index: number]: number | bigint } & ArrayBufferView;
 

@@ -7,6 +7,8 @@ import type { Site } from './site';
 export interface Pass {
   readonly loop: Loop;
   readonly site: Site;
+  /** For a wrapper that carries a value from item to item: why it runs in order, if it does, in the user's terms. */
+  readonly carrying?: Obstacle;
 }
 
 /** Runs a pass's items from `from` on, compiled where it can. `onV8` is told of each place where V8 takes over. */
@@ -33,6 +35,6 @@ export function plainJob(pass: Pass, owner = pass): Job {
     loop: owner.loop,
     site: owner.site,
     inV8: (from, to) => site.plainLoop(loop, owner.site)(loop, from, to),
-    strategies: (from) => [{ loop, site, run: (runner) => runner(pass, from) }],
+    strategies: (from) => [{ ...pass, run: (runner) => runner(pass, from) }],
   };
 }

@@ -12,7 +12,7 @@ import { contentsSuit } from './merges';
 import { Reading, type Call } from './reading';
 import { frame } from './shapes';
 import { fillBuffers } from './transfers/buffers';
-import { Loader } from './transfers/loader';
+import { CostlyCopy, Loader } from './transfers/loader';
 import { assertBytesApart, assertObjectsApart } from './transfers/overlaps';
 
 export const PASSES = 'default<O2>';
@@ -23,6 +23,8 @@ const MOST_VARIANTS = 16;
 const MOST_SPECIALISED = 4;
 /** The compiler recurses, and LLVM and the regular expression engine do not check the stack. In small frames. */
 const HEADROOM = 2000;
+/** A copy that was given up is taken to cost this many times the loop. */
+const COSTLY = 4;
 
 export interface Variant {
   readonly compilation: Compilation;
@@ -44,10 +46,11 @@ export interface Ready {
 
 export type Prepared =
   | Ready
-  | { readonly kind: 'refused'; readonly obstacle: Obstacle }
+  /** The reading knows the function that the obstacle's place is in. */
+  | { readonly kind: 'refused'; readonly obstacle: Obstacle; readonly reading?: Reading }
   /** An item must run in V8 first, to make these reachable. */
   | { readonly kind: 'wishes'; readonly wishes: readonly Wish[] }
-  /** It would have to be compiled, and that was not allowed. */
+  /** It would have to be compiled, and that was not allowed; or it would not pay. */
   | { readonly kind: 'cold' };
 
 export interface Order {
@@ -85,6 +88,7 @@ function hasHeadroom(): boolean {
 }
 
 function obstacleFrom(error: unknown): Obstacle {
+  if (error instanceof CostlyCopy) throw error;
   if (error instanceof Unsupported) return error.obstacle;
   log('the compiler failed: %O', error);
   const [message] = String(error).split('\n');
@@ -99,12 +103,23 @@ function keep<T>(list: T[], item: T, most: number): T {
   return item;
 }
 
-const refused = (obstacle: Obstacle): Prepared => ({ kind: 'refused', obstacle });
+const refused = (obstacle: Obstacle, reading?: Reading): Prepared => ({ kind: 'refused', obstacle, reading });
 
 export class Kernels {
   private readonly entries: Entry[] = [];
 
   prepare(order: Order): Prepared {
+    try {
+      return this.find(order);
+    } catch (error) {
+      if (!(error instanceof CostlyCopy)) throw error;
+      log('copying its data would cost more than compiled code gains');
+      order.call.copyTime = COSTLY * order.call.timeInV8;
+      return { kind: 'cold' };
+    }
+  }
+
+  private find(order: Order): Prepared {
     const signature = signatureOf(order.loop);
     for (let k = this.entries.length - 1; k >= 0; k--) {
       const entry = this.entries[k];
@@ -140,14 +155,16 @@ export class Kernels {
   private use(entry: Entry, reading: Reading, order: Order): Prepared | undefined {
     const { lowered } = entry;
     if (reading.wishes.length > 0) return { kind: 'wishes', wishes: reading.wishes };
-    if ('cause' in lowered) return refused(lowered);
+    if ('cause' in lowered) return refused(lowered, reading);
     const { states, tables } = lowered.transfers;
     try {
       const loader = states.length + tables.length > 0 ? new Loader(lowered.transfers, reading) : undefined;
       if (loader) {
+        const started = performance.now();
         if (loader.gather().length > 0) return undefined;
         assertObjectsApart(loader);
         fillBuffers(loader);
+        order.call.copyTime = performance.now() - started;
       }
       let variant = this.variantFor(entry, lowered, reading, order, true);
       if (variant && !contentsSuit(variant.compilation, reading.shapes))
@@ -156,15 +173,18 @@ export class Kernels {
 
       const { compilation } = variant;
       if (loader) assertBytesApart(loader, compilation.written);
-      const mayRedraw = lowered.drawsRandom && compilation.canBail && (reading.hidesRandom || Object.isFrozen(Math));
+      const mayRedraw =
+        lowered.drawsRandom &&
+        compilation.canBail &&
+        (reading.hidesRandom || !Object.getOwnPropertyDescriptor(Math, 'random')?.writable);
       const objection = mayRedraw ? HIDDEN_RANDOM : order.objection?.(compilation);
-      if (objection) return refused(objection);
+      if (objection) return refused(objection, reading);
       variant.code ??= this.codeFor(entry, variant);
       return { kind: 'ready', variant, reading, loader };
     } catch (error) {
       const obstacle = obstacleFrom(error);
       if (!(error instanceof Unsupported || error instanceof RangeError)) entry.failure = obstacle;
-      return refused(obstacle);
+      return refused(obstacle, reading);
     }
   }
 

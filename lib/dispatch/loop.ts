@@ -88,7 +88,7 @@ export function checkLoop(entry: AnyFunction, range: unknown, body: unknown, giv
   for (let k = 0; k < (isList ? range.length : 1); k++) {
     const extent: unknown = isList ? range[k] : range;
     const name = isList ? `range[${k}]` : 'range';
-    const isSpan = typeof extent === 'object' && extent !== null && !Array.isArray(extent);
+    const isSpan = typeof extent === 'object' && extent !== null && !(Symbol.iterator in extent);
     const { start, end } = isSpan ? (extent as Record<string, unknown>) : { start: 0, end: extent };
     starts.push(isSpan ? checkIndex(`${name}.start`, start) : 0);
     const last = isSpan ? checkIndex(`${name}.end`, end) : checkIndex(name, end, 'a count or { start, end }');

@@ -1,7 +1,8 @@
 /** The memory that each lane has to itself: setting it up, checking what it assumes, and merging it back. */
 import type { Compilation } from '../compiler';
 import { elementsPerWorker } from '../compiler/frame';
-import type { Merge } from '../compiler/sharing/merges';
+import type { Wrap } from '../compiler/sharing/chains';
+import { WIDE_UNIT, type Merge, type Steady } from '../compiler/sharing/merges';
 import type { Memory } from '../compiler/world';
 import { addon } from '../addon';
 import type { TypedArray } from './intrinsics';
@@ -10,6 +11,7 @@ import { arrayFor, readElement, writeElement } from './transfers/buffers';
 
 /** Half the exact range is for what a sum starts with, and half for what one launch adds. */
 const HALF_EXACT = 2 ** 52;
+const HALF_WIDE = BigInt(HALF_EXACT) * WIDE_UNIT;
 /** The bitmap for a check of distinct indices may have this many bits. */
 const WIDEST_SPREAD = 2 ** 30;
 
@@ -25,33 +27,50 @@ const COMBINE: Record<string, (a: Numeric, b: Numeric) => number | bigint> = {
   max: Math.max,
 };
 
+const CUT: Record<Wrap, (value: Numeric) => number | bigint> = {
+  i32: (value) => value | 0,
+  u32: (value) => value >>> 0,
+  i64: (value) => BigInt.asIntN(64, value),
+  u64: (value) => BigInt.asUintN(64, value),
+};
+
 /** Kept between launches, as clearing is cheaper than making. */
 const spare = new WeakMap<Memory, TypedArray>();
 
 function startsWell({ target, index, wrap, mostStep, pick }: Merge, shapes: Shapes): boolean {
-  const isFloat = target.element.kind === 'float';
-  if (!isFloat || (!wrap && mostStep === undefined && !pick?.takesNaN)) return true;
-  const array = shapes.memories.get(target.addressSlot) as Float64Array;
-  const suits = (value: number): boolean => {
+  const { element } = target;
+  const holdsMore = element.kind === 'float' || element.bytes === 16;
+  if (!holdsMore || (!wrap && mostStep === undefined && !pick?.takesNaN)) return true;
+  const array = shapes.memories.get(target.addressSlot)!;
+  const suits = (value: Numeric): boolean => {
     if (pick) return !Number.isNaN(value);
-    return (
-      Object.is(value, wrap === 'i32' ? value | 0 : wrap === 'u32' ? value >>> 0 : Math.trunc(value) + 0) &&
-      Math.abs(value) <= HALF_EXACT
-    );
+    if (wrap) return Object.is(value, CUT[wrap](value));
+    if (element.kind === 'bigint') return -HALF_WIDE < value && value < HALF_WIDE;
+    return Object.is(value, Math.trunc(value) + 0) && Math.abs(value) <= HALF_EXACT;
   };
   for (let k = index ?? 0; k < (index === undefined ? frame[target.lengthSlot] : index + 1); k++)
-    if (!suits(array[k])) return false;
+    if (!suits(readElement(array, element, k) as Numeric)) return false;
   return true;
 }
 
-function areDistinct(array: TypedArray, lo: number, hi: number, step: number): boolean {
-  let [least, most] = [Infinity, -Infinity];
-  for (let k = lo; k <= hi; k += step)
-    [least, most] = [Math.min(least, array[k] as number), Math.max(most, array[k] as number)];
-  if (!(most - least < WIDEST_SPREAD)) return lo > hi;
+function isSteady({ tags, tag }: Steady, shapes: Shapes): boolean {
+  const array = shapes.memories.get(tags.addressSlot)!;
+  for (let k = 0; k < frame[tags.lengthSlot]; k++) if (array[k] !== tag) return false;
+  return true;
+}
+
+function areDistinct(array: ArrayLike<number>, lo: number, hi: number, step: number): boolean {
+  if (lo > hi) return true;
+  let least = array[lo];
+  let most = least;
+  for (let k = lo; k <= hi; k += step) {
+    if (array[k] < least) least = array[k];
+    if (array[k] > most) most = array[k];
+  }
+  if (!(most - least < WIDEST_SPREAD)) return false;
   const seen = new Int32Array(((most - least) >> 5) + 1);
   for (let k = lo; k <= hi; k += step) {
-    const bit = (array[k] as number) - least;
+    const bit = array[k] - least;
     if (seen[bit >> 5] & (1 << bit)) return false;
     seen[bit >> 5] |= 1 << bit;
   }
@@ -59,14 +78,15 @@ function areDistinct(array: TypedArray, lo: number, hi: number, step: number): b
 }
 
 /** Whether the contents of the arrays are as the kernel trusts them to be. */
-export function contentsSuit({ merges, distinct, preconditions }: Compilation, shapes: Shapes): boolean {
+export function contentsSuit({ merges, steady, distinct, preconditions }: Compilation, shapes: Shapes): boolean {
   return (
+    steady.every((each) => isSteady(each, shapes)) &&
     merges.every((merge) => startsWell(merge, shapes)) &&
     distinct.every(({ array, lo, hi, step }) => {
       const [from, to, by] = [lo, hi, step].map((bound) => preconditions.read(bound));
       const first = from + Math.max(0, Math.ceil(-from / Math.abs(by))) * Math.abs(by);
       return areDistinct(
-        shapes.memories.get(array.addressSlot)!,
+        shapes.memories.get(array.addressSlot) as ArrayLike<number>,
         first,
         Math.min(to, frame[array.lengthSlot] - 1),
         Math.abs(by),
@@ -75,7 +95,7 @@ export function contentsSuit({ merges, distinct, preconditions }: Compilation, s
   );
 }
 
-/** How many items a launch may run before a sum could round. */
+/** How many items a launch may run before a sum could round or overflow. */
 export function longestLaunch({ merges, preconditions }: Compilation): number {
   return Math.min(...merges.map(({ mostStep = 0 }) => Math.floor(HALF_EXACT / preconditions.read(mostStep))));
 }
@@ -135,7 +155,7 @@ export class LaneMemory {
   }
 
   private updateFor(merge: Merge): Update | undefined {
-    const { copy, target, index, combination, pick, stamps, wrap } = merge;
+    const { copy, target, index, combination, pick, stamps } = merge;
     const array = this.shapes.memories.get(target.addressSlot)!;
     const write = (at: number, value: number | bigint): void => writeElement(array, target.element, at, value);
     if (combination === 'last') {
@@ -156,16 +176,23 @@ export class LaneMemory {
       };
       return { position: -1, apply };
     }
-    const combine = COMBINE[combination];
-    const apply = (): void => {
-      for (let k = 0; k < this.lengths.get(copy)!; k++) {
-        const total = this.copiesOf(copy, k).reduce(
-          (a, b) => combine(a, b) as Numeric,
-          readElement(array, target.element, index ?? k) as Numeric,
-        );
-        write(index ?? k, wrap === 'i32' ? total | 0 : wrap === 'u32' ? total >>> 0 : total);
+    return { position: -1, apply: () => this.combineInto(array, merge) };
+  }
+
+  /** A histogram has many bins, so this makes nothing for each of them. */
+  private combineInto(array: TypedArray, { copy, target, index, combination, identity, wrap }: Merge): void {
+    const { lanes } = this.compilation;
+    const [copies, length, combine] = [this.arrays.get(copy)!, this.lengths.get(copy)!, COMBINE[combination]];
+    const stride = elementsPerWorker(length, lanes);
+    for (let k = 0; k < length; k++) {
+      let total = readElement(array, target.element, index ?? k) as Numeric;
+      for (let worker = 0; worker < this.threads; worker++) {
+        for (let at = worker * stride + k * lanes, end = at + lanes; at < end; at++) {
+          const part = readElement(copies, copy.element, at) as Numeric;
+          if (!Object.is(part, identity)) total = combine(total, part) as Numeric;
+        }
       }
-    };
-    return { position: -1, apply };
+      writeElement(array, target.element, index ?? k, wrap ? CUT[wrap](total) : total);
+    }
   }
 }

@@ -1,7 +1,6 @@
 /** The way of a call that is worth compiling. This file, and the compiler behind it, load when the first one comes. */
 import { addon } from '../addon';
 import type { Obstacle } from '../compiler/obstacle';
-import { KernelError } from '../errors';
 import { obtain } from './closure';
 import type { Job, Pass, Strategy } from './job';
 import { Kernels, llvmFor, PASSES, type Prepared, type Ready, type Variant } from './kernels';
@@ -10,11 +9,11 @@ import { log } from './log';
 import { machine, targetOf } from './machine';
 import { Plan, type PlanTarget } from './plan';
 import { withSameDraws } from './random';
-import { Call } from './reading';
+import { Call, type Reading } from './reading';
 import { settings } from './settings';
 import { arenaOf, learnFromArena } from './transfers/arenas';
 import { resultsOf } from './transfers/results';
-import { explanation, placeOfCall, warnOnce, type Setback } from './warning';
+import { errorFor, explanation, warnOnce, type Setback } from './warning';
 
 const MANY_BAILS: Obstacle = {
   cause:
@@ -27,6 +26,8 @@ export interface Manner {
   /** `explain` or `ensure` asked for it, so the user needs no warning. */
   readonly forced: boolean;
   readonly plan: Plan | undefined;
+  /** The milliseconds that the remaining items would take there. */
+  readonly timeInV8: number;
 }
 
 export interface Outcome {
@@ -50,14 +51,16 @@ function describe(plan: Plan, variant: Variant): void {
 }
 
 class Attempt {
-  private call = new Call();
+  readonly call: Call;
   /** Prepared for the strategy that was chosen, and not yet launched. */
   private ready: Ready | undefined;
 
   constructor(
     private readonly job: Job,
     private readonly manner: Manner,
-  ) {}
+  ) {
+    this.call = new Call(manner.timeInV8);
+  }
 
   run(start: number): Outcome {
     const { job, call } = this;
@@ -73,11 +76,11 @@ class Attempt {
       [strategy, prepared] = this.choose(from);
     }
     const overhead = performance.now() - started;
-    if (prepared.kind === 'refused') this.suffer('runs in V8', prepared.obstacle);
+    if (prepared.kind === 'refused') this.suffer('runs in V8', prepared.obstacle, prepared.reading);
     if (prepared.kind !== 'ready') return { reached: from, wasCompiled: false, overhead };
 
-    const { inOrder, lanes } = prepared.variant.compilation;
-    if (inOrder) this.suffer('runs in order', inOrder);
+    const { inOrder, lanes, hasOpaqueBails } = prepared.variant.compilation;
+    if (inOrder) this.suffer('runs in order', hasOpaqueBails ? inOrder : (strategy.carrying ?? inOrder));
     if (this.manner.plan) describe(this.manner.plan, prepared.variant);
     log('%d items run compiled, on %d lanes', job.loop.total - from, lanes);
     this.ready = prepared;
@@ -108,20 +111,15 @@ class Attempt {
   }
 
   /** Throws if the caller ruled this setback out. */
-  private suffer(setback: Setback, obstacle: Obstacle): void {
+  private suffer(setback: Setback, obstacle: Obstacle, reading?: Reading): void {
     const { loop, site } = this.job;
     const { ensure } = loop.options;
-    const inV8 = setback === 'runs in V8';
+    const complaint = { loop, setback, obstacle, objects: reading?.shapes.objects };
+    if (ensure === 'parallel' || (ensure && setback === 'runs in V8')) throw errorFor(complaint);
     const text = explanation(setback, obstacle);
-    if (ensure === 'parallel' || (ensure && inV8)) {
-      throw new KernelError(
-        inV8 ? 'ERR_KERNEL_NOT_NATIVE' : 'ERR_KERNEL_NOT_PARALLEL',
-        `The loop at ${placeOfCall(loop)} ${text}`,
-      );
-    }
     log('a loop %s', text);
     this.manner.plan?.notes.push(text);
-    if (!this.manner.forced) warnOnce(site, loop, setback, obstacle);
+    if (!this.manner.forced) warnOnce(site, complaint);
   }
 
   private crew(): Crew {
@@ -185,10 +183,15 @@ class Attempt {
     if (plan) plan.threads = Math.max(plan.threads, threads);
     if (ready.loader) learnFromArena(ready.loader, reached - from);
     const results = ready.loader && resultsOf(ready.loader);
-    const catchUp = (position: number): void => {
+    const merge = (position: number): void => {
       while (updates.length > 0 && updates[0].position < position) updates.shift()!.apply();
+    };
+    const catchUp = (position: number): void => {
+      merge(position);
       results?.writeStates();
     };
+    // A histogram may be part of a table.
+    merge(bailed ? 0 : Infinity);
     results?.writeTables();
     let count = 0;
     try {
@@ -208,6 +211,7 @@ class Attempt {
 }
 
 /** Runs the items from `from` on in compiled code, if it can. */
-export function runNatively(job: Job, from: number, manner: Manner): Outcome {
-  return new Attempt(job, manner).run(from);
+export function runNatively(job: Job, from: number, manner: Manner): Outcome & Pick<Call, 'copyTime'> {
+  const attempt = new Attempt(job, manner);
+  return { ...attempt.run(from), copyTime: attempt.call.copyTime };
 }

@@ -80,8 +80,13 @@ export class Call {
   /** Closures are slow to read. These hold until any of the user's code runs, or a binding is added. */
   readonly closures = new Map<AnyFunction, { marked: readonly Binding[]; values: Map<string, unknown> }>();
   seed = drawInV8();
+  /** The milliseconds that the last copy of its plain arrays and objects took. */
+  copyTime = 0;
   /** Those that an item has been run for. */
   readonly wished: Wish[] = [];
+
+  /** `timeInV8` is what the rest of the loop would take there, in milliseconds. */
+  constructor(readonly timeInV8: number) {}
 
   reseed(): void {
     this.seed = drawInV8();

@@ -17,8 +17,8 @@ const START_UP_TIME = 45;
 /** Until a body has run this long, V8 has not optimised it, and it looks many times slower than it will be. */
 const WARM_UP_TIME = 8;
 const LEAST_OVERHEAD = 0.002;
-/** What compiled code was seen to cost counts for this much less after each call in V8, so it gets another try. */
-const FORGETTING = 0.98;
+/** Each call in V8 takes this share of its time off what compiled code was seen to cost, which pays for another try. */
+const FORGETTING = 0.02;
 /** Compiled code is seldom more than this many times faster than V8, which keeps a stale estimate of V8 in check. */
 const MOST_SPEED_UP = 400;
 /** Each stretch in V8 is this many times the last, and aims to be no longer than `LONGEST_STRETCH`. */
@@ -40,7 +40,7 @@ function runNatively(job: Job, from: number, manner: Native.Manner): number {
   native ??= require('./native') as typeof Native;
   const { site, loop } = job;
   const started = performance.now();
-  const { reached, wasCompiled, overhead } = native.runNatively(job, from, manner);
+  const { reached, wasCompiled, overhead, copyTime } = native.runNatively(job, from, manner);
   const spent = performance.now() - started;
   site.hasTried = true;
   // What was spent on getting ready is set against the time in V8, and a failure waits twice as long to try again.
@@ -48,10 +48,11 @@ function runNatively(job: Job, from: number, manner: Native.Manner): number {
     Math.min(site.credit, manner.mayCompile && !site.isWarm ? 0 : Infinity) - overhead * (wasCompiled ? 1 : 2);
   site.isWarm = wasCompiled;
   // A sample that includes compiling, or a collection, counts for little.
-  site.overhead = Math.min(overhead, 1.5 * site.overhead + LEAST_OVERHEAD);
+  site.overhead = Math.max(copyTime, Math.min(overhead, 1.5 * site.overhead + LEAST_OVERHEAD));
   if (wasCompiled && loop.total > from) {
     const perItem = (spent - overhead) / (loop.total - from);
-    site.nativeTimePerItem = Math.min(perItem, 1.5 * site.nativeTimePerItem + 0.25 * site.timePerItem);
+    const most = copyTime > 0 ? Infinity : 1.5 * site.nativeTimePerItem + 0.25 * site.timePerItem;
+    site.nativeTimePerItem = Math.min(perItem, most);
     site.timePerItem = Math.min(site.timePerItem, perItem * MOST_SPEED_UP);
   }
   return reached;
@@ -88,7 +89,12 @@ export function runAdaptively(job: Job): void {
             ((total - done) * site.timePerItem).toFixed(1),
           );
         [looked, compiled] = [true, mayCompile];
-        done = runNatively(job, done, { mayCompile, forced: false, plan: undefined });
+        done = runNatively(job, done, {
+          mayCompile,
+          forced: false,
+          plan: undefined,
+          timeInV8: (total - done) * site.timePerItem,
+        });
         if (done === total) return;
       }
     }
@@ -103,8 +109,8 @@ export function runAdaptively(job: Job): void {
     stretch = Math.ceil(Math.min(stretch * GROWTH, LONGEST_STRETCH / lastRate));
     done = until;
   }
-  site.overhead *= FORGETTING;
-  site.nativeTimePerItem *= FORGETTING;
+  site.overhead = Math.max(0, site.overhead - FORGETTING * total * site.timePerItem);
+  site.nativeTimePerItem = Math.max(0, site.nativeTimePerItem - FORGETTING * site.timePerItem);
 }
 
 export function runJob(job: Job): void {
@@ -113,7 +119,7 @@ export function runJob(job: Job): void {
   if (!plans && !job.loop.options.ensure) return runAdaptively(job);
   const plan = plans && new Plan(placeOfCall(job.loop));
   if (plan) plans!.push(plan);
-  job.inV8(runNatively(job, 0, { mayCompile: true, forced: true, plan }), job.loop.total);
+  job.inV8(runNatively(job, 0, { mayCompile: true, forced: true, plan, timeInV8: Infinity }), job.loop.total);
 }
 
 /** Calls `run`, with each loop in it left to V8 whatever its options say. */

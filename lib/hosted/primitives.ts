@@ -31,6 +31,8 @@ export interface Primitives extends MathsPrimitives {
   view<T = List<number>>(array: unknown, offset: number, length: number): T;
   addressOf(array: List): number;
   isShared(array: List): boolean;
+  /** Whether a typed array from outside the kernel is empty, as a detached one is. */
+  mayBeDetached(array: unknown): boolean;
   /** `update` is a literal, and the index must be within the array. Gives the old element. */
   atomically<T>(array: List<T>, update: Update, index: number, operand?: T, expected?: T): T;
   /** A captured Map's or Set's keys in rising order, or the values in that order. All keys have one primitive type. */

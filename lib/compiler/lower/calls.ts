@@ -23,23 +23,26 @@ const SLOPPY_THIS: Simple = {
   obstacle: { cause: 'is not an object here, so it depends on strict mode', remedy: 'call the function as a method' },
 };
 
+const SLOPPY_ARGUMENT: Simple = {
+  kind: 'unknown',
+  obstacle: { cause: 'takes from `arguments` a parameter that is assigned', remedy: 'use a rest parameter' },
+};
+
 /** A copy that can only be read, since in sloppy mode a write would reach the parameter. */
 function makeArguments(cx: Context, node: ES.Function, args: readonly JsValue[]): void {
   const scope = cx.parsed.scopes.acquire(node, true)!;
   const variable = scope.set.get('arguments');
   if (!variable || variable.defs.length > 0 || variable.references.length === 0) return;
-  const isAssigned = scope.variables.some(
-    ({ defs, references }) => defs[0]?.type === 'Parameter' && references.some((use) => use.isWrite() && !use.init),
-  );
-  if (isAssigned)
-    throw unsupported(
-      cx,
-      variable.references[0].identifier as ES.Node,
-      'is used beside a parameter that is assigned',
-      'use a rest parameter',
-    );
+  // In sloppy mode an element follows its parameter, if the parameters are plain names.
+  const mayFollow = (k: number): boolean => {
+    if (k >= node.params.length || node.params.some(({ type }) => type !== 'Identifier')) return false;
+    const { defs, references } = cx.parsed.locals.get(node.params[k])!;
+    return defs.length > 1 || references.some((use) => use.isWrite());
+  };
   const object = makeObject(cx, node, prototypeOfLiteral(cx, node, 'Object'));
-  args.forEach((arg, k) => writeCell(cx, node, object, String(k), arg));
+  args.forEach((arg, k) =>
+    writeCell(cx, node, object, String(k), mayFollow(k) ? only(cx.builder, SLOPPY_ARGUMENT) : arg),
+  );
   writeCell(cx, node, object, 'length', literal(cx.builder, args.length));
   writeCell(cx, node, object, 'callee', only(cx.builder, SLOPPY_THIS));
   cx.flow.write(cx.cells.get(variable)!, only(cx.builder, { ...object, isCopy: true, isVague: true }));

@@ -60,19 +60,19 @@ export interface Call {
 
 export function placeOf(cx: Context, node: ES.Node): Place {
   const [start, end] = node.range!;
-  return cx.blamed ?? { source: cx.parsed.source, start, end };
+  return cx.blamed ?? { source: cx.parsed.source, start, end, owner: cx.owner };
 }
 
 const USUAL_REMEDY = 'move it out of the loop';
 
 /** `problem` reads on from a quotation of the node. */
 export function obstacleAt(cx: Context, node: ES.Node, problem: string, remedy = USUAL_REMEDY): Obstacle {
-  return { cause: `${quote(placeOf(cx, node))} ${problem}`, remedy };
+  const place = placeOf(cx, node);
+  return { cause: `${quote(place)} ${problem}`, remedy, place };
 }
 
 export function unsupported(...where: Parameters<typeof obstacleAt>): Unsupported {
-  const { cause, remedy } = obstacleAt(...where);
-  return new Unsupported(cause, remedy);
+  return Unsupported.from(obstacleAt(...where));
 }
 
 /** `shown` is a value that V8 puts in its message. */

@@ -107,7 +107,7 @@ export class Findings {
   memory(
     name: string,
     element: Element,
-    extra: Pick<Memory, 'scope' | 'leastSlot' | 'mostSlot' | 'isFlag'> = {},
+    extra: Pick<Memory, 'scope' | 'leastSlot' | 'mostSlot' | 'isFlag' | 'isTag'> = {},
   ): Memory {
     if (!this.memories.has(name)) {
       const addressSlot = this.world.slots(name, 2);
@@ -122,7 +122,7 @@ export class Findings {
       this.storages.set(name, {
         name,
         scope,
-        tags: this.memory(`${name}.tag`, ELEMENTS.Uint8Array, { scope }),
+        tags: this.memory(`${name}.tag`, ELEMENTS.Uint8Array, { scope, isTag: true }),
         kinds: [],
       });
     }

@@ -105,7 +105,7 @@ export class Flow {
 
   /** Leaves the item to V8, which may then do anything. If that is sure to happen, it is an obstacle. */
   leave(condition: Value, obstacle: Obstacle): void {
-    if (isTrue(condition) && this.builder.reachable) throw new Unsupported(obstacle.cause, obstacle.remedy);
+    if (isTrue(condition) && this.builder.reachable) throw Unsupported.from(obstacle);
     this.builder.bail('opaque', condition, [], obstacle);
   }
 

@@ -45,10 +45,23 @@ export function iterate(
   });
 }
 
+function fixedLength(cx: Context, sequence: Sequence, list: Simple): number | undefined {
+  const isCapturedArray = list.kind === 'object' && !cx.findings.roots.has(list.reference);
+  return isCapturedArray ? cx.world.shortLength(list.reference) : numberOf(sequence.length());
+}
+
+/** Lowers `use` for each element: one copy for each if their number is known, and else a loop. */
+export function forEachElement(cx: Context, node: ES.SpreadElement, use: (element: JsValue) => void): void {
+  iterate(cx, node, cx.evaluate(cx, node.argument), (sequence, list) => {
+    const length = fixedLength(cx, sequence, list);
+    if (length === undefined) return cx.flow.count(sequence.length, (k) => use(sequence.at(k)), node);
+    for (let k = 0; k < length; k++) use(sequence.at(cx.builder.constant(k)));
+  });
+}
+
 /** All the elements of a sequence whose length is known. */
 export function elementsOfSequence(cx: Context, node: ES.Node, sequence: Sequence, list: Simple): JsValue[] {
-  const isCapturedArray = list.kind === 'object' && !cx.findings.roots.has(list.reference);
-  const length = isCapturedArray ? cx.world.shortLength(list.reference) : numberOf(sequence.length());
+  const length = fixedLength(cx, sequence, list);
   if (length === undefined)
     throw unsupported(cx, node, 'spreads an array whose length can vary', 'pass the array itself');
   return Array.from({ length }, (_, k) => sequence.at(cx.builder.constant(k)));

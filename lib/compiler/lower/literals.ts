@@ -3,9 +3,9 @@ import type * as ES from 'estree';
 import { constantOf } from '../ir/ir';
 import { RESERVED_KEY } from '../world';
 import { unsupported, type Context } from './context';
-import { evaluateList } from './iteration';
+import { evaluateList, forEachElement } from './iteration';
 import { forEachProperty } from './keys';
-import { makeArray, makeObject, prototypeOfLiteral, writeCell } from './locals';
+import { lengthOfLocal, writeLocalElement, makeArray, makeObject, prototypeOfLiteral, writeCell } from './locals';
 import { keyOf } from './patterns';
 import { concatenate } from './strings';
 import { ABSENT, isScalar, literal, only, type JsValue, type Local } from './values';
@@ -43,7 +43,18 @@ export function objectLiteral(cx: Context, node: ES.ObjectExpression): JsValue {
 }
 
 export function arrayLiteral(cx: Context, node: ES.ArrayExpression): JsValue {
-  return only(cx.builder, makeArray(cx, node, evaluateList(cx, node.elements, only(cx.builder, ABSENT))));
+  const { elements } = node;
+  const hole = only(cx.builder, ABSENT);
+  const firstSpread = elements.findIndex((element) => element?.type === 'SpreadElement');
+  const leading = firstSpread < 0 ? elements : elements.slice(0, firstSpread);
+  const array = makeArray(cx, node, evaluateList(cx, leading, hole));
+  const append = (value: JsValue): void =>
+    void (cx.builder.reachable && writeLocalElement(cx, node, array, lengthOfLocal(cx, array), value));
+  for (const element of elements.slice(leading.length)) {
+    if (element?.type === 'SpreadElement') forEachElement(cx, element, append);
+    else append(element ? cx.evaluate(cx, element) : hole);
+  }
+  return only(cx.builder, array);
 }
 
 export function templateLiteral(cx: Context, node: ES.TemplateLiteral): JsValue {

@@ -17,6 +17,7 @@ import {
   kindOf,
   literal,
   narrowed,
+  NEVER,
   numberIn,
   only,
   scalar,
@@ -175,7 +176,7 @@ export function areEqual(cx: Context, node: ES.Node, first: JsValue, second: JsV
   return choose(builder, left, 'bool', (a) => choose(builder, right, 'bool', (b) => test(a, b)));
 }
 
-function isInstance(cx: Context, node: ES.Node, value: Simple, type: Simple): Value {
+function isInstance(cx: Context, node: ES.Node, value: Simple, type: Simple): boolean {
   const test =
     'reference' in type && isCallable(type) ? lookUp(cx, node, type, Symbol.hasInstance)?.property : undefined;
   const [prototype, ...others] = test ? readProperty(cx, node, type, 'prototype') : [];
@@ -187,7 +188,7 @@ function isInstance(cx: Context, node: ES.Node, value: Simple, type: Simple): Va
   ) {
     throw unsupported(cx, node, 'does not test for an ordinary class');
   }
-  return cx.builder.constant(!isPrimitive(value) && prototypesOf(cx, node, value).includes(prototype.is));
+  return !isPrimitive(value) && prototypesOf(cx, node, value).includes(prototype.is);
 }
 
 function arithmetic(cx: Context, node: ES.Node, operator: string, left: JsValue, right: JsValue): JsValue {
@@ -201,6 +202,7 @@ function arithmetic(cx: Context, node: ES.Node, operator: string, left: JsValue,
 
 function addition(cx: Context, node: ES.Node, left: JsValue, right: JsValue): JsValue {
   const { builder, flow } = cx;
+  if (left.length === 0 || right.length === 0) return NEVER;
   const joins = builder.or(where(builder, left, isString), where(builder, right, isString));
   const others = (value: JsValue): JsValue => narrowed(builder, value, (is) => !isString(is));
   return flow.when(
@@ -237,7 +239,7 @@ export function binaryOperator(cx: Context, node: ES.Node, operator: string, lef
       return cx.flow.split(known(cx, node, right), (type) =>
         scalar(
           builder,
-          choose(builder, known(cx, node, left), 'bool', (value) => isInstance(cx, node, value, type)),
+          where(builder, known(cx, node, left), (value) => isInstance(cx, node, value, type)),
         ),
       );
     default:

@@ -201,7 +201,9 @@ export function choose(builder: Builder, value: JsValue, type: Type, of: (simple
 }
 
 export function where(builder: Builder, value: JsValue, test: (simple: Simple) => boolean): Value {
-  return choose(builder, value, 'bool', (simple) => builder.constant(test(simple)));
+  const passing = value.filter(({ is }) => test(is));
+  if (passing.length === 1 && value.length > 2) return passing[0].when;
+  return choose(builder, value, 'bool', (simple) => builder.constant(passing.some(({ is }) => is === simple)));
 }
 
 /** A missing element or field reads as `undefined`. */

@@ -73,7 +73,7 @@ export function protectBails(kernel: Kernel, aliases: Aliases, parallel: boolean
       const atomic = collect([statement], 'value').find((value) => writes(value) && !arrayOf(value).scope);
       if (atomic) {
         const cause = `${quote(atomic.detail.place!)} cannot be undone, and the item may throw after it`;
-        throw new Unsupported(cause, 'check indices before the first atomic update', true);
+        throw new Unsupported(cause, 'check indices before the first atomic update', true, atomic.detail.place);
       }
       for (const store of collect([statement], 'store').filter(isSeenAgain)) {
         undoable.set(store, statement.kind === 'loop' && isFixedIn(statement, store.index) ? 'once' : 'always');

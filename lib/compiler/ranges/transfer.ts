@@ -7,6 +7,7 @@ import { joinFacts, type Fact, type Knowledge } from './knowledge';
 import { elementRange, rangeOfOp, square } from './numbers';
 import {
   ANY_NUMBER,
+  clipRange,
   constantRange,
   integers,
   isFinite,
@@ -188,5 +189,9 @@ export function factOfOp(known: Knowledge, value: Value): Fact {
   }
   if (op === 'mul' && args[0] === args[1]) return square(bounds, known.range(args[0]));
   const operands = args.map((arg) => known.withForm(arg));
-  return rangeOfOp(bounds, plainerOp(known, value), operands);
+  const result = rangeOfOp(bounds, plainerOp(known, value), operands);
+  if (op !== 'sub' || !result.affine || !operands.every(({ affine }) => affine?.terms.size)) return result;
+  // Terms may cancel, as in the length `(i + 1) * w - i * w`, which the operands' ends alone do not show.
+  const { lo, hi } = known.span(result.affine);
+  return clipRange(bounds, result, lo, hi);
 }

@@ -20,6 +20,9 @@ import {
 
 export type Combination = 'add' | 'imul' | 'and' | 'or' | 'xor' | 'min' | 'max' | 'pick';
 
+/** The integer type that a place's values are cut to, where the place itself could hold more. */
+export type Wrap = 'i32' | 'u32' | 'i64' | 'u64';
+
 /** `if (x > best) best = x`, and its like. */
 export interface Pick {
   readonly greater: boolean;
@@ -32,12 +35,17 @@ export interface Chain {
   readonly combination: Combination;
   /** Each step, with what it combines into the running value. */
   readonly steps: readonly { readonly at: Statement; readonly operand: Value; readonly sign: 1 | -1 }[];
-  /** How the stored value is cut to 32 bits, if it is on every path that changes it. */
-  readonly wrap: 'i32' | 'u32' | undefined;
+  /** How the stored value is cut, if it is on every path that changes it. */
+  readonly wrap: Wrap | undefined;
   readonly rounds: boolean;
   readonly pick: Pick | undefined;
   /** The selects that put NaN in place of an element that the store would not write anyway. */
   readonly idle: readonly Value[];
+}
+
+/** It keeps the least or the greatest value. */
+export function isOrdered(combination: Combination): boolean {
+  return combination === 'min' || combination === 'max' || combination === 'pick';
 }
 
 export function hasEffects(body: readonly Statement[]): boolean {
@@ -103,8 +111,25 @@ function pickBy(
   return { result: block.results[0], operand, at: block, pick };
 }
 
-function wrapOf(uses: Uses, value: Value, load: Value): Chain['wrap'] | 'mixed' {
-  const forms = new Set<Chain['wrap']>();
+/** The type that a value cuts its first operand to, if that is all it does. */
+function cutBy({ op, args, detail }: Value): Wrap | undefined {
+  if (op === 'toInt32') return 'i32';
+  if (op === 'ushr' && numberOf(args[1]) === 0) return 'u32';
+  if ((op === 'asIntN' || op === 'asUintN') && detail.bits === 64) return op === 'asIntN' ? 'i64' : 'u64';
+  return undefined;
+}
+
+/** Part of the test that a BigInt fits the place it is stored to, which holds for a lane's copy just as well. */
+function testsFit(uses: Uses, user: Value, { values: [stored], array }: Store): boolean {
+  const isFitted = ({ op, args, detail }: Value): boolean =>
+    op === 'asIntN' && args[0] === stored && detail.bits === 128 && array.element.bytes === 16;
+  const isTest = (test: Statement): boolean =>
+    test.kind === 'value' && test.op === 'eq' && test.args.includes(stored) && test.args.some(isFitted);
+  return isTest(user) || (isFitted(user) && uses.of(user).every(isTest));
+}
+
+function wrapOf(uses: Uses, value: Value, load: Value): Wrap | 'mixed' | undefined {
+  const forms = new Set<Wrap | undefined>();
   const seen = new Set([load]);
   for (const pending = [value]; pending.length > 0;) {
     const next = pending.pop()!;
@@ -112,10 +137,8 @@ function wrapOf(uses: Uses, value: Value, load: Value): Chain['wrap'] | 'mixed' 
     seen.add(next);
     const sources = uses.incoming.get(next) ?? (next.op === 'select' ? next.args.slice(1) : undefined);
     if (sources) pending.push(...sources);
-    else
-      forms.add(
-        next.op === 'ushr' ? 'u32' : ['toInt32', 'and', 'or', 'xor', 'imul'].includes(next.op) ? 'i32' : undefined,
-      );
+    else if (next.type !== 'bigint' && ['and', 'or', 'xor', 'imul'].includes(next.op)) forms.add('i32');
+    else forms.add(cutBy(next));
   }
   return forms.size > 1 ? 'mixed' : [...forms][0];
 }
@@ -132,6 +155,7 @@ export function chainOf(uses: Uses, load: Value, store: Store): Chain | undefine
     for (const user of uses.of(value)) {
       if (user === store && store.index !== value && store.guard !== value) continue;
       if (user.kind !== 'value') return undefined;
+      if (testsFit(uses, user, store)) continue;
       const { op, args } = user;
       const operand = args.find((arg) => arg !== value);
       if (op === 'lt' || op === 'le') {
@@ -144,8 +168,7 @@ export function chainOf(uses: Uses, load: Value, store: Store): Chain | undefine
         continue;
       }
       if (op === 'select' && args[0] === store.guard && !isTrue(store.guard) && args[1] === load) idle.push(user);
-      else if (op === 'toInt32' || (op === 'ushr' && args[0] === value && numberOf(args[1]) === 0)) cuts = true;
-      else if ((op === 'asIntN' || op === 'asUintN') && user.detail.bits === 8 * store.array.element.bytes) cuts = true;
+      else if (cutBy(user) && args[0] === value) cuts = true;
       else if (op === 'fround') rounds = true;
       else if (
         operand &&
@@ -165,7 +188,10 @@ export function chainOf(uses: Uses, load: Value, store: Store): Chain | undefine
     (uses.incoming.get(merge) ?? (merge.op === 'select' ? merge.args.slice(1) : [])).every(isMember);
   const [combination, ...otherKinds] = combinations;
   const [pick, ...otherPicks] = new Set([...picks.values()].map((each) => JSON.stringify(each)));
-  const wrap = store.array.element.kind === 'float' && cuts ? wrapOf(uses, store.values[0], load) : undefined;
+  // A store to an integer element cuts at least as much as any step has.
+  const { element } = store.array;
+  const keepsCuts = cuts && (element.kind === 'float' || element.bytes === 16);
+  const wrap = keepsCuts ? wrapOf(uses, store.values[0], load) : undefined;
   const isChain =
     combination !== undefined &&
     otherKinds.length + otherPicks.length === 0 &&
@@ -173,7 +199,8 @@ export function chainOf(uses: Uses, load: Value, store: Store): Chain | undefine
     [...members].every(keepsChain) &&
     steps.every(({ operand }) => !members.has(operand)) &&
     wrap !== 'mixed' &&
-    (store.array.element.kind !== 'float' || !cuts || wrap !== undefined);
+    (!keepsCuts || wrap !== undefined) &&
+    !(cuts && isOrdered(combination));
   return isChain
     ? { combination, steps, wrap, rounds, idle, pick: pick ? [...picks.values()][0] : undefined }
     : undefined;
@@ -182,12 +209,19 @@ export function chainOf(uses: Uses, load: Value, store: Store): Chain | undefine
 /** Whether nothing but the stored value can depend on the load, through data or through control. */
 export function reachesOnly(uses: Uses, load: Value, store: Store): boolean {
   const touched = new Set([load]);
+  const steered = new Set<Block>();
   for (const value of touched) {
     for (const user of uses.of(value)) {
       if (user === store) continue;
       if (user.kind === 'value' && user.op !== 'atomic') touched.add(user);
-      else if (user.kind !== 'break' || hasEffects(user.target.body) || escapes([user.target])) return false;
-      else for (const result of user.target.results) touched.add(result);
+      else if (user.kind === 'break') steered.add(user.target);
+      else return false;
+    }
+    // A jump decides whether the rest of its block runs, and so whether the jumps there are taken.
+    for (const block of steered) {
+      if (hasEffects(block.body)) return false;
+      for (const result of block.results) touched.add(result);
+      for (const { target } of collect(block.body, 'break')) steered.add(target);
     }
   }
   return true;

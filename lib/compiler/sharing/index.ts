@@ -11,21 +11,22 @@ import {
   numberOf,
   sizeOf,
   type Access,
+  type Statement,
   type Store,
   type Update,
   type Value,
 } from '../ir/ir';
-import { Rewriter } from '../ir/rewriter';
 import { settle, type Analysed } from '../passes/settle';
 import type { Setting } from '../ranges';
 import { valueOf, type Bound } from '../ranges/bounds';
 import { elementRange } from '../ranges/numbers';
-import { isIntegerWithin, type Range } from '../ranges/range';
+import { integers, isIntegerWithin, type Range } from '../ranges/range';
 import type { Memory } from '../world';
-import { chainOf, reachesOnly, Uses, type Chain } from './chains';
-import type { Merge } from './merges';
+import { chainOf, isOrdered, reachesOnly, Uses, type Chain } from './chains';
+import { WIDE_UNIT, type Merge, type Steady } from './merges';
 import { Privatiser, type Remedy } from './privatiser';
 import { isScratch } from './scratch';
+import { fixKinds, sticksAt } from './steady';
 
 /** A sum's window is then at least 8,192 items. */
 const LARGEST_STEP = 2 ** 38;
@@ -38,6 +39,7 @@ const LIGHT_BODY = 40;
 export interface Sharing {
   readonly analysed: Analysed;
   readonly merges: readonly Merge[];
+  readonly steady: readonly Steady[];
   /** The copies are too large to have one for each lane. */
   readonly needsOneLane: boolean;
   /** The last item must run by itself, on the real scratch arrays, which it leaves as the loop would. */
@@ -51,19 +53,6 @@ export interface Circumstances {
   /** Whether anything may be assumed of the values that the shared places start with. */
   readonly trusting: boolean;
   readonly newSlot: () => number;
-}
-
-class Fixer extends Rewriter {
-  constructor(
-    private readonly load: Value,
-    private readonly to: number,
-  ) {
-    super();
-  }
-
-  protected override value(value: Value): Value {
-    return value === this.load ? this.builder.constant(this.to) : super.value(value);
-  }
 }
 
 class Planner {
@@ -128,13 +117,8 @@ class Planner {
 
   /** A boolean that, once it is true, or false, stays so. */
   private planFlag(target: Memory, index: number, load: Value, store: Store): boolean {
-    const sticksAt = (value: number): boolean => {
-      const { kernel } = settle(new Fixer(load, value).rewrite(this.analysed.kernel), this.given.setting);
-      return collect(kernel.root.body, 'store').every(
-        (each) => each.array !== target || numberOf(each.values[0]) === value,
-      );
-    };
-    const stuck = reachesOnly(this.uses, load, store) ? [1, 0].find(sticksAt) : undefined;
+    const sticks = (value: number): boolean => sticksAt(this.analysed, this.given.setting, target, [load], value);
+    const stuck = reachesOnly(this.uses, load, store) ? [1, 0].find(sticks) : undefined;
     if (stuck === undefined) return false;
     const copy = this.copyOf(target, target.element, index);
     for (const access of [load, store]) this.remedies.set(access, { kind: 'copy', copy });
@@ -166,13 +150,21 @@ class Planner {
     return chains.flatMap(({ steps }) => steps.flatMap(({ at, operand }) => facts.at(at)?.range(operand) ?? []));
   }
 
+  /** A BigInt's is in wide units. */
+  private rangeOfStep(at: Statement, operand: Value): Range | undefined {
+    const known = this.analysed.facts.at(at);
+    if (!known || operand.type !== 'bigint') return known?.range(operand);
+    const { lo, hi } = known.big(operand);
+    return integers(Number(lo / WIDE_UNIT) - 1, Number(hi / WIDE_UNIT) + 1);
+  }
+
   /** The most that one item can add, if it adds only whole numbers. */
   private mostStep(chains: readonly Chain[]): Bound | undefined {
     const { facts } = this.analysed;
     const { bounds } = facts;
     let most: Bound = 0;
     for (const { at, operand } of chains.flatMap(({ steps }) => steps)) {
-      const range = facts.at(at)?.range(operand);
+      const range = this.rangeOfStep(at, operand);
       if (!range) continue;
       if (!isIntegerWithin(bounds, range, -LARGEST_STEP, LARGEST_STEP)) return undefined;
       const size = bounds.max(range.hi, bounds.sub(0, range.lo));
@@ -192,13 +184,18 @@ class Planner {
     const { bounds } = this.analysed.facts;
     const { element } = target;
     const [{ combination, wrap, pick }] = chains;
-    const isOrdered = combination === 'min' || combination === 'max' || combination === 'pick';
     const greater = combination === 'max' || pick?.greater;
     const bitwise = combination === 'and' ? -1 : combination === 'imul' ? 1 : 0;
-    if (element.kind === 'bigint') return isOrdered ? undefined : { element, identity: bitwise };
-    if (chains.some(({ rounds }) => rounds) && (!isOrdered || pick || element.bytes !== 4)) return undefined;
+    if (element.kind === 'bigint') {
+      if (isOrdered(combination) || (element.bytes === 16 && !this.given.trusting)) return undefined;
+      if (element.bytes === 8 || wrap || combination !== 'add') return { element, identity: bitwise };
+      const mostStep = this.mostStep(chains);
+      return mostStep === undefined ? undefined : { element, identity: 0, mostStep };
+    }
+    if (chains.some(({ rounds }) => rounds) && (!isOrdered(combination) || pick || element.bytes !== 4))
+      return undefined;
 
-    if (isOrdered) {
+    if (isOrdered(combination)) {
       const { lo, hi } = elementRange(element);
       const ranges = this.rangesOf(chains);
       const fit = element.kind === 'float' || ranges.every((range) => isIntegerWithin(bounds, range, lo, hi));
@@ -280,16 +277,19 @@ class Planner {
 }
 
 /** Mends what it can of the arrays that items conflict on. */
-export function shareSafely(analysed: Analysed, arrays: Iterable<Memory>, given: Circumstances): Sharing | undefined {
+export function shareSafely(base: Analysed, contested: Iterable<Memory>, given: Circumstances): Sharing | undefined {
+  const arrays = [...contested];
+  const { analysed, steady } = fixKinds(base, given.setting, given.trusting ? arrays : []);
   const planner = new Planner(analysed, given);
-  const mended = [...arrays].filter((array) => planner.plan(array));
-  if (mended.length === 0) return undefined;
+  const mended = arrays.filter((array) => planner.plan(array));
+  if (mended.length + steady.length === 0) return undefined;
   const remedies = new Map(
     [...planner.remedies].filter(([access, { kind }]) => kind === 'idle' || mended.includes(arrayOf(access))),
   );
   return {
     analysed: settle(new Privatiser(remedies).rewrite(analysed.kernel), given.setting),
     merges: planner.merges.filter(({ target }) => mended.includes(target)),
+    steady,
     needsOneLane: planner.needsOneLane,
     sparesLastItem: planner.sparesLastItem,
     notes: [...planner.notes],

@@ -1,6 +1,15 @@
 import type { Bound } from '../ranges/bounds';
 import type { Memory } from '../world';
-import type { Combination, Pick } from './chains';
+import type { Combination, Pick, Wrap } from './chains';
+
+/** A sum of wide BigInts counts its steps in these units, which makes 2^53 of them the limit, as it is for doubles. */
+export const WIDE_UNIT = 2n ** 74n;
+
+/** The tags of a storage whose every value must be of one kind, which the kernel then never changes. */
+export interface Steady {
+  readonly tags: Memory;
+  readonly tag: number;
+}
 
 /** How the lanes' own copies of a shared place are put back into it, after a launch. */
 export interface Merge {
@@ -12,14 +21,14 @@ export interface Merge {
   readonly combination: Combination | 'last';
   /** What each copy starts as. */
   readonly identity: number;
-  /** A float target that the kernel cuts to 32 bits, which must start within them. */
-  readonly wrap?: 'i32' | 'u32';
+  /** What the kernel cuts the target to, which it must start within. */
+  readonly wrap?: Wrap;
   readonly pick?: Pick;
   /**
    * For `last`, the position of each lane's value, or -1. For `pick`, twice the position of the zero that wins a tie,
    * plus one if that is -0.
    */
   readonly stamps?: Memory;
-  /** For a sum in doubles: the most that one item adds. The target must be whole, and stay below 2^53. */
+  /** For a sum in doubles or wide BigInts: the most that one item adds. The target must be whole, and stay exact. */
   readonly mostStep?: Bound;
 }

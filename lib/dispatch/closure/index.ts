@@ -6,19 +6,15 @@
 //
 // Writing a variable, or reaching `this` and private names, takes one real call of the function (obtain.ts).
 
-import { fileURLToPath } from 'node:url';
-import { types } from 'node:util';
 import { readMainGlobals } from './globals.js';
 import { connect, mainGlobal } from './inspector.js';
 import { inspect, read, resolve, type AnyFunction } from './lookup.js';
-import { isSafeToInspect } from './properties.js';
-import { getScript } from './scripts.js';
-import { takeSnapshot } from './snapshot.js';
 import { Unreadable } from './unreadable.js';
 
 export { bindingOf, privateNameOf, sees, type Binding, type PrivateName } from './bindings.js';
 export { boundPartsOf } from './bound.js';
 export { obtain, type Wish } from './obtain.js';
+export { locate, locateCall, type Position } from './positions.js';
 export { Unreadable, type AnyFunction };
 
 /** Functions for which all of these names lead to the top level of the main realm, and always will. */
@@ -39,21 +35,6 @@ export function readVariables(fn: AnyFunction, names: readonly string[]): unknow
 
 export function canReadVariables(): boolean {
   return connect() !== undefined;
-}
-
-/** Where the parameter list of `fn` is in the code that V8 runs, counted from 1. Source maps are not applied. */
-export function locate(fn: AnyFunction): { file: string; line: number; column: number } | undefined {
-  try {
-    const connection = connect();
-    if (!connection || types.isProxy(fn) || !isSafeToInspect(fn)) return undefined;
-    const location = takeSnapshot(connection, fn)?.location;
-    const name = location && getScript(location.scriptId).name;
-    if (!name) return undefined;
-    const file = name.startsWith('file:') ? fileURLToPath(name) : name;
-    return { file, line: location.lineNumber + 1, column: location.columnNumber + 1 };
-  } catch {
-    return undefined;
-  }
 }
 
 function readFromScopes(fn: AnyFunction, names: readonly string[]): unknown[] {

@@ -7,6 +7,7 @@ import type { Location } from './snapshot.js';
 
 export interface Script {
   readonly text: string;
+  readonly hash: string;
   /** A path or URL. It may be empty. */
   readonly name: string;
   readonly isModule: boolean;
@@ -26,33 +27,39 @@ export interface Span {
 
 type Parsed = Debugger.ScriptParsedEventDataType & { embedderName?: string };
 
+export const LINE_END = /\r\n?|[\n\u2028\u2029]/;
 /** The word, or an escape for one of its letters. */
 const EVAL = /\beval\b|\\u\{?0*(?:65|76|61|6[cC])/;
 const MAX_CACHED_SCRIPTS = 16;
 const scripts = new Map<string, Script>();
 
 export function getScript(scriptId: string): Script {
-  let script = scripts.get(scriptId);
-  if (!script) {
-    script = fetchScript(scriptId);
-    if (scripts.size === MAX_CACHED_SCRIPTS) scripts.clear();
-    scripts.set(scriptId, script);
-  }
-  return script;
+  return scripts.get(scriptId) ?? fetchScript((parsed) => parsed.scriptId === scriptId);
 }
 
-function fetchScript(scriptId: string): Script {
-  let parsed: Parsed | undefined;
+/** A stack frame knows its script only by the hash of its text. */
+export function getScriptByHash(hash: string): Script {
+  return [...scripts.values()].find((script) => script.hash === hash) ?? fetchScript((parsed) => parsed.hash === hash);
+}
+
+function fetchScript(isWanted: (parsed: Parsed) => boolean): Script {
+  let found: Parsed | undefined;
   const onParsed = ({ params }: InspectorNotification<Parsed>) => {
-    if (params.scriptId === scriptId) parsed = params;
+    if (isWanted(params)) found = params;
   };
-  const { scriptSource: text } = withDebugger(
-    (session) => post<Debugger.GetScriptSourceReturnType>(session, 'Debugger.getScriptSource', { scriptId }),
-    onParsed,
-  );
-  if (!parsed) throw new Error(`Script ${scriptId} was not reported`);
+  return withDebugger((session) => {
+    if (!found) throw new Error('The script was not reported');
+    const { scriptId } = found;
+    const reply = post<Debugger.GetScriptSourceReturnType>(session, 'Debugger.getScriptSource', { scriptId });
+    if (scripts.size === MAX_CACHED_SCRIPTS) scripts.clear();
+    return scripts.set(scriptId, describeScript(found, reply.scriptSource)).get(scriptId)!;
+  }, onParsed);
+}
+
+function describeScript(parsed: Parsed, text: string): Script {
   return {
     text,
+    hash: parsed.hash,
     name: parsed.url,
     isModule: parsed.isModule === true,
     mayBeEvalCode: !parsed.embedderName,
@@ -65,7 +72,7 @@ function fetchScript(scriptId: string): Script {
 /** Where the function with this source and location lies in the script, or undefined if the text there differs. */
 export function findFunction(script: Script, location: Location, source: string): Span | undefined {
   const line = location.lineNumber - script.startLine;
-  const lineEnd = /\r\n?|[\n\u2028\u2029]/g;
+  const lineEnd = new RegExp(LINE_END, 'g');
   for (let skipped = 0; skipped < line; skipped++) if (!lineEnd.test(script.text)) return undefined;
   const offset = lineEnd.lastIndex + location.columnNumber - (line === 0 ? script.startColumn : 0);
   const start = script.text.lastIndexOf(source, offset);

@@ -18,14 +18,32 @@ export function findRunning(hook: AnyFunction, candidates: Iterable<AnyFunction>
   );
 }
 
+/** The frame that called `callee`, as V8 has it before any hook applies a source map. Undefined if `Error` is frozen. */
+export function callerOf(callee: AnyFunction): NodeJS.CallSite | undefined {
+  const firstFrame = (_: unknown, frames: readonly NodeJS.CallSite[]) => frames[0];
+  try {
+    const frame = withProperty(Error, 'stackTraceLimit', 1, () =>
+      withProperty(Error, 'prepareStackTrace', firstFrame, () => stackBelow(callee)),
+    );
+    return typeof frame === 'object' ? (frame as NodeJS.CallSite) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function countFrames(_: unknown, frames: readonly unknown[]): number {
   return frames.length;
 }
 
 function framesBelow(fn: AnyFunction): number {
+  const stack = stackBelow(fn);
+  return typeof stack === 'number' ? stack : NaN;
+}
+
+function stackBelow(fn: AnyFunction): unknown {
   const holder: { stack?: unknown } = {};
   Error.captureStackTrace(holder, fn);
-  return typeof holder.stack === 'number' ? holder.stack : NaN;
+  return holder.stack;
 }
 
 /** Defines rather than assigns, since the user may have put a setter there. */

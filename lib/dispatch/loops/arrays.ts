@@ -96,7 +96,7 @@ export function filter(user: Pass, array: AnyArray): AnyArray {
     (_, verdict) => `if (${verdict}) ${arrayClass ? 'kept[state.count++] = value' : 'kept.push(value)'};`,
   );
   const inOrder = plainJob(
-    wrap(user, { name: nameFor('filter', array), values: { array, kept, state }, write: keep }),
+    wrap(user, { name: nameFor('filter', array), values: { array, kept, state }, write: keep, carrying: HAS_EFFECTS }),
     user,
   );
   let result: AnyArray | undefined;

@@ -82,3 +82,9 @@ export const MAY_NOT_BE_NUMBER = {
   cause: 'the values to combine are not sure to be numbers',
   remedy: 'have the first function return a number on every path',
 };
+
+export const NOT_REGROUPED = {
+  cause: '`combine` is not known to be associative for these values, or the items depend on each other',
+  remedy:
+    'combine numbers, pass `associative: true` if any grouping will do, and read nothing that another item writes',
+};

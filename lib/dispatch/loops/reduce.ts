@@ -5,7 +5,15 @@
 import type { Compilation } from '../../compiler';
 import { plainJob, type Job, type Pass, type Strategy } from '../job';
 import { runJob } from '../run';
-import { ARITHMETIC, isNumberLike, MAY_NOT_BE_NUMBER, operatorOf, unexpected, type Combine } from './combiners';
+import {
+  ARITHMETIC,
+  isNumberLike,
+  MAY_NOT_BE_NUMBER,
+  NOT_REGROUPED,
+  operatorOf,
+  unexpected,
+  type Combine,
+} from './combiners';
 import {
   fitsWindows,
   runStep,
@@ -231,6 +239,6 @@ export function reduce(user: Pass, combine: Combine, initial: unknown): unknown 
   const state = { result: initial };
   const write = ({ indices, call }: Vocabulary): string =>
     `const value = ${call(...indices)}; state.result = combine(state.result, value);`;
-  runJob(plainJob(wrap(user, { name: 'reduce', values: { state, combine }, write }), user));
+  runJob(plainJob(wrap(user, { name: 'reduce', values: { state, combine }, write, carrying: NOT_REGROUPED }), user));
   return state.result;
 }

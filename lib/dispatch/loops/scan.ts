@@ -9,6 +9,7 @@ import {
   isNumberLike,
   isOriginal,
   MAY_NOT_BE_NUMBER,
+  NOT_REGROUPED,
   operatorOf,
   unexpected,
   type Combine,
@@ -159,6 +160,7 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
       wrap(user, {
         name: 'scan',
         values: { scanner, out },
+        carrying: NOT_REGROUPED,
         write: ({ call }) => `out[i0] = scanner.feed(${call('i0')});`,
       }),
       user,
@@ -173,7 +175,10 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
   const state = { prefix: initial };
   const write = ({ call }: Vocabulary): string =>
     `const value = ${call('i0')}; out[i0] = state.prefix = combine(state.prefix, value);`;
-  const inOrder = plainJob(wrap(user, { name: 'prefix', values: { state, out, combine }, write }), user);
+  const inOrder = plainJob(
+    wrap(user, { name: 'prefix', values: { state, out, combine }, write, carrying: NOT_REGROUPED }),
+    user,
+  );
   const strategies = (from: number): Strategy[] => {
     // No grouping changes what these operators give, so V8 need not have kept to it.
     if (!operator || arithmetic || typeof state.prefix !== 'number' || !isOriginal(combine, operator))

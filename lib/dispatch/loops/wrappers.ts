@@ -20,7 +20,7 @@ export interface Vocabulary {
   call(...operands: string[]): string;
 }
 
-export interface Wrapping {
+export interface Wrapping extends Pick<Pass, 'carrying'> {
   /** Tells the wrappers of one body apart. */
   readonly name: string;
   readonly values: Readonly<Record<string, unknown>>;
@@ -31,7 +31,7 @@ export interface Wrapping {
 
 let made = 0;
 
-export function wrap({ loop, site }: Pass, { name, values, write, range = loop }: Wrapping): Pass {
+export function wrap({ loop, site }: Pass, { name, values, write, range = loop, carrying }: Wrapping): Pass {
   const key = `${name} ${signatureOf(loop)}`;
   let wrapper = site.wrappers.get(key);
   if (!wrapper) {
@@ -47,7 +47,9 @@ export function wrap({ loop, site }: Pass, { name, values, write, range = loop }
   const { starts, counts } = range;
   const total = counts.reduce((a, b) => a * b);
   const args = [loop.body, ...Object.values(values), ...loop.args];
-  return { loop: { ...loop, body: wrapper.body, starts, counts, total, args }, site: wrapper.site };
+  // The caller vouches for the body, not for what the wrapper carries.
+  const options = carrying ? { ...loop.options, independent: false } : loop.options;
+  return { loop: { ...loop, body: wrapper.body, starts, counts, total, args, options }, site: wrapper.site, carrying };
 }
 
 /** Runs one of abreast's own steps, such as summing a buffer, on whichever engine suits its size. */

@@ -5,7 +5,8 @@ import type { Memory } from '../../compiler/world';
 import { newTypedArray, type TypedArray } from '../intrinsics';
 import { frame, unitsOf, type Shapes } from '../shapes';
 import { arenaOf } from './arenas';
-import type { Gathered, Loader } from './loader';
+import type { Gathered } from './gathered';
+import type { Loader } from './loader';
 import { refusal } from './places';
 
 /** Rows that are written are padded to the longest, which may cost this many times their size. */
@@ -44,32 +45,32 @@ function allocateStorage(shapes: Shapes, { tags, kinds }: Storage, length: numbe
   }
 }
 
-/** `placeOf` says where the k-th gathered value goes. */
-function fillStorage(
-  shapes: Shapes,
-  { column, values, tags, rows }: Gathered,
-  length: number,
-  places?: readonly number[],
-): void {
+/** `places` says where the k-th gathered value goes, if not at k. */
+function fillStorage(shapes: Shapes, entry: Gathered, length: number, places?: Int32Array): void {
+  const { column, count, tags, numbers, others } = entry;
   const { storage } = column;
   allocateStorage(shapes, storage, length);
   const arrayOf = ({ addressSlot }: Memory): TypedArray => shapes.memories.get(addressSlot)!;
-  const eachOf = (tag: number, put: (place: number, k: number) => void): void => {
-    for (let k = 0; k < tags.length; k++) if (tags[k] === tag) put(places ? places[k] : k, k);
+  const copy = (from: Uint8Array | Float64Array, to: TypedArray): void => {
+    if (!places) (to as Float64Array).set(from.subarray(0, count));
+    else for (let k = 0; k < count; k++) to[places[k]] = from[k];
   };
+  const eachOf = (tag: number, put: (place: number, k: number) => void): void => {
+    for (let k = 0; k < count; k++) if (tags[k] === tag) put(places ? places[k] : k, k);
+  };
+  if (storage.kinds.length > 1) copy(tags, arrayOf(storage.tags));
   storage.kinds.forEach((kind: Kind, tag) => {
     const [first, second] = kind.parts.map(arrayOf);
-    const tagged = arrayOf(storage.tags);
-    if (tag > 0) eachOf(tag, (place) => (tagged[place] = tag));
-    if (kind.is === 'number' || kind.is === 'boolean') eachOf(tag, (place, k) => (first[place] = values[k] as number));
-    else if (kind.is === 'row') eachOf(tag, (place, k) => (first[place] = rows[k]));
+    if (kind.is === 'number') copy(numbers, first);
+    // The code trusts the range of these, even where the tag says that they are not used.
+    else if (kind.is === 'row' || kind.is === 'boolean') eachOf(tag, (place, k) => (first[place] = numbers[k]));
     else if (kind.is === 'bigint')
-      eachOf(tag, (place, k) => writeElement(first, kind.parts[0].element, place, values[k] as bigint));
+      eachOf(tag, (place, k) => writeElement(first, kind.parts[0].element, place, others[k] as bigint));
     else if (kind.is === 'text' && kind.isPool) {
       let pool = '';
       eachOf(tag, (place, k) => {
-        [first[place], second[place]] = [pool.length, (values[k] as string).length];
-        pool += values[k] as string;
+        [first[place], second[place]] = [pool.length, (others[k] as string).length];
+        pool += others[k] as string;
       });
       shapes.provide(kind.units, unitsOf(pool));
     }
@@ -90,13 +91,12 @@ function fillElements({ rows, reading: { shapes } }: Loader, table: Table, eleme
     throw refusal('arrays that the loop writes differ greatly in length');
   frame[elements.strideSlot] = stride;
   frame[elements.lengths.leastSlot!] = elements.isResized ? 0 : lengths.reduce((a, b) => Math.min(a, b), stride);
-  shapes.provide(elements.starts, Int32Array.from(starts));
-  shapes.provide(elements.lengths, Int32Array.from(lengths));
+  shapes.provide(elements.starts, new Int32Array(starts));
+  shapes.provide(elements.lengths, new Int32Array(lengths));
   if (table.form === 'Array') {
-    const places =
-      starts === entry.starts
-        ? undefined
-        : lengths.flatMap((length, row) => Array.from({ length }, (_, k) => starts[row] + k));
+    const places = total === packed || table.root !== undefined ? undefined : new Int32Array(packed);
+    for (let row = 0; places && row < lengths.length; row++)
+      for (let k = 0; k < lengths[row]; k++) places[entry.starts[row] + k] = starts[row] + k;
     return fillStorage(shapes, entry, total, places);
   }
   allocateStorage(shapes, elements.storage, elements.isRead ? total : 0);

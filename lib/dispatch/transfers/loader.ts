@@ -15,6 +15,7 @@ import type {
 import type { Key, Primitive, Shape } from '../../compiler/world';
 import { arrayClassOf, lengthOf } from '../intrinsics';
 import type { Reading } from '../reading';
+import { Gathered } from './gathered';
 import { accessTo, NOTHING, refusal, type Access } from './places';
 
 /** A quick survey looks at this many rows of each table, and elements of each row. */
@@ -27,18 +28,12 @@ const MOST_ELEMENTS = 2 ** 31 - 1;
 const PUSHES_PER_ITEM = 4;
 const MOST_PUSHES = 2 ** 24;
 
-/** One storage's places, as they were found. */
-export interface Gathered {
-  readonly column: Column;
-  readonly values: unknown[];
-  readonly tags: number[];
-  /** For an object, its row. */
-  readonly rows: number[];
-  /** For elements, where each row's start and how many there are. */
-  readonly starts: number[];
-  readonly lengths: number[];
-  stride: number;
-}
+/** In milliseconds: about the least that it takes to check and copy a place, and to look up an object's row. */
+const PLACE_TIME = 12e-6;
+const IDENTITY_TIME = 50e-6;
+
+/** Copying the data would take longer than V8 needs for the loop. */
+export class CostlyCopy extends Error {}
 
 export interface Survey {
   readonly pin: (object: object | null) => Shape;
@@ -55,6 +50,7 @@ export class Loader {
   private readonly numbers: (Map<object, number> | undefined)[];
   private readonly sightings = new Map<Storage, Sighting>();
   private readonly limit: number;
+  private expectedTime = 0;
 
   /** Without `survey`, a value with no kind only shows that the kernel does not suit this call. */
   constructor(
@@ -73,12 +69,19 @@ export class Loader {
   /** Throws `Unsupported` for data that compiled code cannot use, unless this is a survey. */
   gather(): Sighting[] {
     try {
-      for (const state of this.transfers.states) this.add(this.entryOf(state), this.valueOf(state), undefined, '');
+      for (const state of this.transfers.states) {
+        const [entry, { access, source }] = [this.entryOf(state), this.accessToState(state)];
+        access.read(source, 1, entry, this.sorter(entry, undefined, ''));
+      }
       const done = this.rows.map(() => 0);
+      for (const { columns, elements } of this.transfers.tables)
+        for (const column of [...columns.values(), ...(elements ? [elements] : [])]) this.entryOf(column);
       for (let grew = true; grew;) {
         grew = false;
         for (const table of this.transfers.tables) {
-          const rows = this.rows[table.id].slice(done[table.id], this.limit);
+          const all = this.rows[table.id];
+          if (done[table.id] === all.length) continue;
+          const rows = all.slice(done[table.id], this.limit);
           done[table.id] += rows.length;
           grew ||= rows.length > 0;
           this.gatherRows(table, rows);
@@ -90,6 +93,11 @@ export class Loader {
     return [...this.sightings.values()];
   }
 
+  /** For a table that is written. */
+  holds({ id }: Table, object: object): boolean {
+    return this.numbers[id]!.has(object);
+  }
+
   accessTo(column: Column, key: Key | undefined): Access {
     if (typeof key !== 'object') return accessTo(column, key);
     const { has, get, set } = this.reading.accessTo(key);
@@ -97,53 +105,51 @@ export class Loader {
       if (column.isWritten && !has(object)) throw refusal('an object lacks a private field that the loop writes');
       return column.isRead && has(object) ? get(object) : NOTHING;
     };
-    return { read, write: (object, _, value) => set(object, value) };
+    return accessTo(column, { get: read, set });
   }
 
-  private valueOf(state: State): unknown {
-    const { place } = state;
-    if (!state.isRead) return NOTHING;
-    if ('binding' in place) return this.reading.bindings[place.binding].get();
-    return this.accessTo(state, place.key).read(this.reading.shapes.objectOf(place.owner), 0);
+  accessToState(state: State): { access: Access; source: readonly unknown[] } {
+    const { place, isRead } = state;
+    if ('owner' in place)
+      return { access: this.accessTo(state, place.key), source: [this.reading.shapes.objectOf(place.owner)] };
+    const binding = this.reading.bindings[place.binding];
+    const access = accessTo(state, { get: () => (isRead ? binding.get() : NOTHING), set: (_, v) => binding.set(v) });
+    return { access, source: [binding] };
   }
 
   private entryOf(column: Column): Gathered {
-    const entry = this.gathered.get(column.storage) ?? {
-      column,
-      values: [],
-      tags: [],
-      rows: [],
-      starts: [],
-      lengths: [],
-      stride: 0,
-    };
-    this.gathered.set(column.storage, entry);
-    return entry;
+    const { storage } = column;
+    return this.gathered.get(storage) ?? this.gathered.set(storage, new Gathered(column)).get(storage)!;
+  }
+
+  private expect(time: number): void {
+    this.expectedTime += time;
+    if (this.expectedTime > this.reading.call.timeInV8) throw new CostlyCopy();
   }
 
   private gatherRows(table: Table, rows: readonly object[]): void {
-    for (const [name, column] of table.columns) {
-      const [entry, access] = [this.entryOf(column), this.accessTo(column, column.key)];
-      for (const row of rows) this.add(entry, access.read(row, 0), table, name);
+    const { columns, elements } = table;
+    this.expect(rows.length * (PLACE_TIME * (columns.size + 1) + (this.numbers[table.id] ? IDENTITY_TIME : 0)));
+    for (const [name, column] of columns) {
+      const entry = this.entryOf(column);
+      this.accessTo(column, column.key).read(rows, rows.length, entry, this.sorter(entry, table, name));
     }
-    const { elements } = table;
     if (!elements) return;
     const entry = this.entryOf(elements);
-    const access =
-      table.form === 'Array' && (elements.isRead || elements.isWritten)
-        ? this.accessTo(elements, undefined)
-        : undefined;
-    for (const row of rows) {
-      const length = table.form === 'Array' ? (row as unknown[]).length : lengthOf(row);
-      const room = table.root === undefined ? length : this.roomFor(elements, row as unknown[]);
-      const start = (entry.starts.at(-1) ?? 0) + (entry.lengths.at(-1) ?? 0);
+    const isCopied = table.form === 'Array' && (elements.isRead || elements.isWritten);
+    const [access, sort] = [this.accessTo(elements, undefined), this.sorter(entry, table, '[]')];
+    let start = (entry.starts.at(-1) ?? 0) + (entry.lengths.at(-1) ?? 0);
+    for (const row of rows as readonly unknown[][]) {
+      const length = table.form === 'Array' ? row.length : lengthOf(row);
+      const room = table.root === undefined ? length : this.roomFor(elements, row);
       if (start + room > MOST_ELEMENTS) throw refusal('plain arrays hold over 2^31 elements');
       entry.starts.push(start);
       entry.lengths.push(length);
       entry.stride = Math.max(entry.stride, room);
-      for (let k = 0; access && k < Math.min(room, this.limit); k++)
-        this.add(entry, k < length ? access.read(row, k) : NOTHING, table, '[]');
-      if (access && elements.isWritten) this.kindOf(entry, NOTHING, table, '[]');
+      start += length;
+      if (!isCopied) continue;
+      this.expect(PLACE_TIME * room);
+      access.read(row, Math.min(room, this.limit), entry, sort);
     }
   }
 
@@ -161,24 +167,31 @@ export class Loader {
     );
   }
 
-  private add(entry: Gathered, value: unknown, holder: Table | undefined, key: string): void {
-    const tag = this.kindOf(entry, value, holder, key);
-    const kind = entry.column.storage.kinds[tag];
-    if (kind?.is === 'row') entry.rows[entry.values.length] = this.rowOf(kind.table, value as object);
-    entry.tags.push(tag);
-    entry.values.push(value);
+  /** Gives a place its tag, and keeps its value. Neighbours tend to be of one kind. */
+  private sorter(entry: Gathered, holder: Table | undefined, key: string): (value: unknown, at: number) => void {
+    const { storage } = entry.column;
+    const { kinds } = storage;
+    let tag = 0;
+    return (value, at) => {
+      if (typeof value === 'symbol' && value !== NOTHING) throw refusal('an array or an object holds a symbol');
+      if (typeof value === 'bigint' && BigInt.asIntN(128, value) !== value) throw refusal('a BigInt has over 127 bits');
+      if (typeof value === 'object' && types.isProxy(value)) throw refusal('an array or an object holds a proxy');
+      if (!(tag >= 0 && tag < kinds.length && this.fits(kinds[tag], value))) tag = this.tagOf(kinds, value);
+      if (tag < 0) {
+        if (!this.sightings.has(storage))
+          this.sightings.set(storage, { storage, holder, key, found: this.describe(storage, value) });
+        return;
+      }
+      const kind = kinds[tag];
+      entry.tags[at] = tag;
+      if (kind.is === 'row') entry.numbers[at] = this.rowOf(kind.table, value as object);
+      else if (kind.is === 'boolean') entry.numbers[at] = value ? 1 : 0;
+      else if (kind.is === 'text' || kind.is === 'bigint') entry.others[at] = value;
+    };
   }
 
-  private kindOf(entry: Gathered, value: unknown, holder: Table | undefined, key: string): number {
-    const { storage } = entry.column;
-    if (typeof value === 'symbol' && value !== NOTHING) throw refusal('an array or an object holds a symbol');
-    if (typeof value === 'bigint' && BigInt.asIntN(128, value) !== value) throw refusal('a BigInt has over 127 bits');
-    if (typeof value === 'object' && value !== null && types.isProxy(value))
-      throw refusal('an array or an object holds a proxy');
-    for (let tag = 0; tag < storage.kinds.length; tag++) if (this.fits(storage.kinds[tag], value)) return tag;
-    if (!this.sightings.has(storage))
-      this.sightings.set(storage, { storage, holder, key, found: this.describe(storage, value) });
-    return -1;
+  private tagOf(kinds: readonly Kind[], value: unknown): number {
+    return kinds.findIndex((kind) => this.fits(kind, value));
   }
 
   private fits(kind: Kind, value: unknown): boolean {

@@ -21,19 +21,21 @@ function keysOf({ columns, elements }: Table): (string | symbol | undefined)[] {
   return [...[...columns.values()].map(({ key }) => nameOf(key)), ...(elements ? [undefined] : [])];
 }
 
-export function assertObjectsApart({ transfers: { tables, states }, rows, reading }: Loader): void {
+export function assertObjectsApart(loader: Loader): void {
+  const { rows, reading } = loader;
+  const { tables, states } = loader.transfers;
   const clash = (a: Table, b: Table): boolean =>
     keysOf(a).some((key) => touches(a, key, true) && touches(b, key, false));
   for (const table of tables.filter(isWritten)) {
-    const mine = new Set(rows[table.id]);
+    const isMine = (object: object): boolean => loader.holds(table, object);
     // The kernel reaches a root only through its table.
     const root = table.root === undefined ? undefined : rows[table.id][0];
     const rivals = tables.filter((other) => other !== table && clash(table, other));
-    const isShared = rivals.some((other) => rows[other.id].some((row) => mine.has(row)));
+    const isShared = rivals.some((other) => rows[other.id].some(isMine));
     const isRead = reading.propertiesRead.some(
-      ([object, key]) => mine.has(object) && object !== root && touches(table, nameOf(key), true),
+      ([object, key]) => isMine(object) && object !== root && touches(table, nameOf(key), true),
     );
-    if (isShared || isRead || reading.listed.some((object) => mine.has(object))) throw refusal(TWO_WAYS);
+    if (isShared || isRead || reading.listed.some(isMine)) throw refusal(TWO_WAYS);
   }
   for (const { place } of states) {
     if ('binding' in place) continue;

@@ -1,7 +1,8 @@
-/** Reads and writes one property of many objects. Generated code gives each column its own inline caches. */
+/** Reads and writes one property of many objects. Generated code gives each column its own loops and inline caches. */
 import { compileFunction } from 'node:vm';
 import { Unsupported } from '../../compiler/obstacle';
 import type { Column } from '../../compiler/transfers';
+import type { Gathered } from './gathered';
 
 /** What a place holds when it has no value: a hole, a missing property, or one that the kernel does not read. */
 export const NOTHING = Symbol('nothing');
@@ -10,52 +11,103 @@ export function refusal(cause: string): Unsupported {
   return new Unsupported(cause, 'copy the data to plain arrays and objects of its own before the loop');
 }
 
+/** For a property, `source` is the objects that have it. For elements, it is the array. */
 export interface Access {
-  /** Checks that it is a plain data property, which can be written if the column is. */
-  read(object: object, index: number): unknown;
-  write(object: object, index: number, value: unknown): void;
+  /** Checks that each is a plain data property, which can be written if the column is. `sort` takes what is no number. */
+  read(source: readonly unknown[], count: number, entry: Gathered, sort: (value: unknown, at: number) => void): void;
+  /** Writes what has changed since the places from `at` on were read. The new values start at `place`. Counts them. */
+  write(source: readonly unknown[], count: number, at: number, place: number, changes: Changes): number;
 }
 
-const made = new WeakMap<Column, { flags: string; access: Access }>();
+export interface Changes {
+  readonly entry: Gathered;
+  /** Empty if there is one kind. */
+  readonly tags: Uint8Array;
+  readonly numbers: Float64Array | undefined;
+  /** The new value of a place that holds no number, or `NOTHING` if it is as it was. */
+  other(place: number, at: number): unknown;
+}
+
+/** A place that has no key that code can spell: a private field, or a variable. */
+export interface Handle {
+  get(object: object): unknown;
+  set(object: object, value: unknown): void;
+}
+
+/** Nothing is for elements. */
+export type Route = string | symbol | Handle | undefined;
+
+const made = new WeakMap<Column, { flags: string; bind: (route: Route) => Access }>();
 const lookUpGetter = (Object.prototype as unknown as Record<string, unknown>).__lookupGetter__;
+const { getOwnPropertyDescriptor: describe, isExtensible } = Object;
 let count = 0;
 
-/** With no key it is for elements. The key goes into the code as a JSON string, so it stays text. */
-export function accessTo(column: Column, key: string | symbol | undefined): Access {
-  const { isRead, isWritten } = column;
-  const flags = `${isRead} ${isWritten}`;
-  if (made.get(column)?.flags === flags) return made.get(column)!.access;
-  const name = key === undefined ? 'index' : typeof key === 'string' ? JSON.stringify(key) : 'key';
+/** Statements that leave the place's value in `value`. */
+function reading({ isRead, isWritten }: Column, route: Route, name: string): string {
+  if (typeof route === 'object') return 'value = route.get(object);';
   // Asking for a getter makes no descriptor, and an array's prototypes are known to have no elements.
-  const quickly = `
-    if (lookUpGetter.call(object, index) !== undefined) throw refusal('an array has an element with a getter');
-    const value = object[index];
-    return value !== undefined || index in object ? value : NOTHING;`;
-  const carefully = `
-    const found = describe(object, ${name});
+  if (route === undefined && !isWritten) {
+    return `
+      if (lookUpGetter.call(object, k) !== undefined) throw refusal('an array has an element with a getter');
+      value = object[k];
+      if (value === undefined && !(k in object)) value = NOTHING;`;
+  }
+  return `
+    const found = ${route === undefined ? 'k in object ? describe(object, k) : undefined' : `describe(object, ${name})`};
     if (found === undefined) {
       if (${isWritten} && !isExtensible(object)) throw refusal('an object that the loop writes is frozen or sealed');
-      return NOTHING;
-    }
-    if (found.writable === undefined) throw refusal('an object in an array has a getter or a setter of its own');
-    if (${isWritten} && !found.writable) throw refusal('an object that the loop writes is frozen');
-    return ${isRead ? 'found.value' : 'NOTHING'};`;
-  const source = `'use strict'; // ${count++}
-    return {
-      read(object, index) { ${key === undefined && !isWritten ? quickly : carefully} },
-      write(object, index, value) { object[${name}] = value; },
-    };`;
-  const given = {
-    key,
-    NOTHING,
-    refusal,
-    lookUpGetter,
-    describe: Object.getOwnPropertyDescriptor,
-    isExtensible: Object.isExtensible,
-  };
-  const access = compileFunction(source, Object.keys(given), { filename: 'abreast:transfer' })(
-    ...Object.values(given),
-  ) as Access;
-  made.set(column, { flags, access });
-  return access;
+    } else {
+      if (found.writable === undefined) throw refusal('an object in an array has a getter or a setter of its own');
+      if (${isWritten} && !found.writable) throw refusal('an object that the loop writes is frozen');
+      if (${isRead}) value = found.value;
+    }`;
+}
+
+/** The key goes into the code as a JSON string, so it stays text. */
+function sourceFor(column: Column, route: Route): string {
+  const name = route === undefined ? 'k' : typeof route === 'string' ? JSON.stringify(route) : 'route';
+  const object = route === undefined ? 'source' : 'source[k]';
+  const put = (value: string): string =>
+    typeof route === 'object'
+      ? `written++, route.set(${object}, ${value})`
+      : `written++, ${object}[${name}] = ${value}`;
+  return `'use strict'; // ${count++}
+    return (route) => ({
+      read(source, count, entry, sort) {
+        let at = entry.extend(count);
+        const { tags, numbers, numberTag, absentTag } = entry;
+        for (let k = 0; k < count; k++, at++) {
+          const object = ${object};
+          let value = NOTHING;
+          ${reading(column, route, name)}
+          if (typeof value === 'number' && numberTag >= 0) (tags[at] = numberTag), (numbers[at] = value);
+          else if (value === NOTHING && absentTag >= 0) tags[at] = absentTag;
+          else sort(value, at);
+        }
+      },
+      write(source, count, at, place, { entry, tags, numbers, other }) {
+        const { tags: oldTags, numbers: oldNumbers, numberTag } = entry;
+        let written = 0;
+        for (let k = 0; k < count; k++, at++, place++) {
+          if ((tags.length > 0 ? tags[place] : 0) === numberTag) {
+            const value = numbers[place];
+            if (oldTags[at] !== numberTag || !Object.is(value, oldNumbers[at])) ${put('value')};
+          } else {
+            const value = other(place, at);
+            if (value !== NOTHING) ${put('value')};
+          }
+        }
+        return written;
+      },
+    });`;
+}
+
+export function accessTo(column: Column, route: Route): Access {
+  const flags = `${column.isRead} ${column.isWritten}`;
+  if (made.get(column)?.flags !== flags) {
+    const given = { NOTHING, refusal, lookUpGetter, describe, isExtensible };
+    const make = compileFunction(sourceFor(column, route), Object.keys(given), { filename: 'abreast:transfer' });
+    made.set(column, { flags, bind: make(...Object.values(given)) as (route: Route) => Access });
+  }
+  return made.get(column)!.bind(route);
 }

@@ -1,43 +1,46 @@
 /** Turns what the kernel left in memory back into JavaScript values, and writes those that have changed. */
+import { types } from 'node:util';
 import { compileFunction } from 'node:vm';
 import type { Kind, Storage, Table } from '../../compiler/transfers';
 import type { Memory } from '../../compiler/world';
 import { newTypedArray, type TypedArray } from '../intrinsics';
 import { readElement, startsOf } from './buffers';
-import type { Gathered, Loader } from './loader';
-import { NOTHING } from './places';
+import type { Loader } from './loader';
+import { NOTHING, type Changes } from './places';
 
 /** Gives the value at a place. */
 type Decoder = (place: number) => unknown;
 type Made = Extract<Kind, { is: 'made' }>;
-type Maker = (prototype: object | null, nothing: symbol, ...fields: Decoder[]) => Decoder;
+type Maker = (base: object | null, prototype: object | null, nothing: symbol, ...fields: Decoder[]) => Decoder;
 
 const makers = new WeakMap<Made, Maker>();
 
-/** A literal with the keys in order gives all the objects one hidden class. Keys go in as JSON, so they stay text. */
+/** The keys go in as JSON, so they stay text. Adding them in order gives all the objects one hidden class. */
 function makerOf(kind: Made): Maker {
   if (makers.has(kind)) return makers.get(kind)!;
-  const keys = [...kind.fields.keys()];
-  const fields = keys.map((_, k) => `field${k}`);
-  const isOptional = (key: string): boolean => kind.fields.get(key)!.kinds.some(({ is }) => is === 'absent');
-  const entries = keys.map((key, k) =>
-    `[${JSON.stringify(key)}]: ${fields[k]}(place)`.replace(/^\[("(?!__proto__").*")\]:/s, '$1:'),
-  );
+  const fields = [...kind.fields.keys()].map((_, k) => `field${k}`);
+  const adds = [...kind.fields].map(([key, { kinds }], k) => {
+    const condition = kinds.some(({ is }) => is === 'absent') ? `if (value${k} !== nothing)` : '';
+    return `const value${k} = field${k}(place); ${condition} made[${JSON.stringify(key)}] = value${k};`;
+  });
   const source = `'use strict';
-    const isPlain = prototype === Object.prototype;
     return (place) => {
-      const made = { ${entries.join(', ')} };
-      ${keys
-        .filter(isOptional)
-        .map((key) => `if (made[${JSON.stringify(key)}] === nothing) delete made[${JSON.stringify(key)}];`)
-        .join(' ')}
-      return isPlain ? made : Object.setPrototypeOf(made, prototype);
+      const made = Object.create(base);
+      ${adds.join('\n')}
+      return base === prototype ? made : Object.setPrototypeOf(made, prototype);
     };`;
-  makers.set(
-    kind,
-    compileFunction(source, ['prototype', 'nothing', ...fields], { filename: 'abreast:transfer' }) as Maker,
-  );
-  return makers.get(kind)!;
+  const parameters = ['base', 'prototype', 'nothing', ...fields];
+  return makers.set(kind, compileFunction(source, parameters, { filename: 'abreast:transfer' }) as Maker).get(kind)!;
+}
+
+/** The prototype to build an object on: its own, unless that could see or refuse an assignment to one of the keys. */
+function baseFor(prototype: object | null, keys: readonly string[]): object | null {
+  for (let above = prototype; above; above = Object.getPrototypeOf(above) as object | null) {
+    const intercepts = (key: string): boolean =>
+      !(Object.getOwnPropertyDescriptor(above, key) ?? { writable: true }).writable;
+    if (types.isProxy(above) || keys.some(intercepts)) return null;
+  }
+  return prototype;
 }
 
 class Results {
@@ -51,33 +54,36 @@ class Results {
     return kinds.length === 1 ? decoders[0] : (place) => decoders[tagged[place] as number](place);
   }
 
-  writeColumn(entry: Gathered, write: (value: unknown, k: number) => void, placeOf = (k: number): number => k): void {
-    const decode = this.decoderOf(entry.column.storage);
-    for (let k = 0; k < entry.values.length; k++) {
-      const value = decode(placeOf(k));
-      if (value !== NOTHING && !Object.is(value, entry.values[k])) write(value, k);
-    }
+  changesOf(storage: Storage): Changes {
+    const { kinds } = storage;
+    const entry = this.loader.gathered.get(storage)!;
+    const tags = this.arrayOf(storage.tags) as Uint8Array;
+    const firsts = kinds.map(({ parts }) => parts[0] && (this.arrayOf(parts[0]) as Float64Array));
+    const decoders = kinds.map((kind) => this.decoderOfKind(kind));
+    const other = (place: number, at: number): unknown => {
+      const tag = tags.length > 0 ? tags[place] : 0;
+      if (tag !== entry.tags[at]) return decoders[tag](place);
+      const { is, parts } = kinds[tag];
+      if (parts.length === 0 || ((is === 'row' || is === 'boolean') && firsts[tag][place] === entry.numbers[at]))
+        return NOTHING;
+      const value = decoders[tag](place);
+      return value === entry.others[at] ? NOTHING : value;
+    };
+    return { entry, tags, numbers: firsts[entry.numberTag], other };
   }
 
   writeElements(table: Table): void {
     const { loader } = this;
     const elements = table.elements!;
-    const entry = loader.gathered.get(elements.storage)!;
-    const starts = startsOf(table, elements, entry);
-    const [decode, access] = [this.decoderOf(elements.storage), loader.accessTo(elements, undefined)];
-    const memory = this.arrayOf(elements.storage.kinds[0]?.parts[0] ?? elements.starts) as Float64Array;
+    const changes = this.changesOf(elements.storage);
+    const { entry, numbers } = changes;
+    const [starts, access] = [startsOf(table, elements, entry), loader.accessTo(elements, undefined)];
+    const memory = numbers ?? (this.arrayOf(elements.storage.kinds[0]?.parts[0] ?? elements.starts) as Float64Array);
+    const resized = elements.isResized ? (this.arrayOf(elements.lengths)[0] as number) : undefined;
     loader.rows[table.id].forEach((row, k) => {
-      if (table.form !== 'Array')
-        return (
-          entry.lengths[k] > 0 && (row as Float64Array).set(memory.subarray(starts[k], starts[k] + entry.lengths[k]))
-        );
-      const resized = elements.isResized ? (this.arrayOf(elements.lengths)[0] as number) : undefined;
       const length = resized ?? (table.root === undefined ? entry.lengths[k] : entry.stride);
-      for (let index = 0; index < length; index++) {
-        const value = decode(starts[k] + index);
-        if (value !== NOTHING && !Object.is(value, entry.values[entry.starts[k] + index]))
-          access.write(row, index, value);
-      }
+      if (table.form === 'Array') access.write(row as unknown[], length, entry.starts[k], starts[k], changes);
+      else if (length > 0) (row as Float64Array).set(memory.subarray(starts[k], starts[k] + length));
       if (resized !== undefined) (row as unknown[]).length = resized;
     });
   }
@@ -114,8 +120,12 @@ class Results {
       }
       case 'made': {
         const fields = new Map([...kind.fields].map(([key, field]) => [key, this.decoderOf(field)]));
+        const prototype = this.prototypeOf(kind);
         if (kind.form === 'Object')
-          return this.once(first, makerOf(kind)(this.prototypeOf(kind), NOTHING, ...fields.values()));
+          return this.once(
+            first,
+            makerOf(kind)(baseFor(prototype, [...fields.keys()]), prototype, NOTHING, ...fields.values()),
+          );
         const elements = Array.from({ length: fields.size }, (_, k) => fields.get(String(k)));
         return this.once(first, (place) =>
           this.makeArray(kind, fields.get('length')!(place) as number, (k) => elements[k]!(place)),
@@ -147,30 +157,25 @@ class Results {
   }
 }
 
-/** A state is written once, as soon as it has changed. Bailed items may run between one and the next. */
 export function resultsOf(loader: Loader): { writeTables(): void; writeStates(): void } {
-  const { transfers, gathered, rows, reading } = loader;
+  const { transfers, rows } = loader;
   const results = new Results(loader);
   const unwritten = new Set(transfers.states);
   return {
     writeTables() {
       for (const table of transfers.tables) {
-        for (const column of table.columns.values()) {
-          const access = loader.accessTo(column, column.key);
+        const objects = rows[table.id];
+        for (const column of table.columns.values())
           if (column.isWritten)
-            results.writeColumn(gathered.get(column.storage)!, (value, k) => access.write(rows[table.id][k], 0, value));
-        }
+            loader.accessTo(column, column.key).write(objects, objects.length, 0, 0, results.changesOf(column.storage));
         if (table.elements?.isWritten) results.writeElements(table);
       }
     },
+    // A state is written once, as soon as it has changed. Bailed items may run between one and the next.
     writeStates() {
       for (const state of unwritten) {
-        const { place } = state;
-        results.writeColumn(gathered.get(state.storage)!, (value) => {
-          unwritten.delete(state);
-          if ('binding' in place) reading.bindings[place.binding].set(value);
-          else loader.accessTo(state, place.key).write(reading.shapes.objectOf(place.owner), 0, value);
-        });
+        const { access, source } = loader.accessToState(state);
+        if (access.write(source, 1, 0, 0, results.changesOf(state.storage)) > 0) unwritten.delete(state);
       }
     },
   };

@@ -18,7 +18,7 @@ export function holdsBigInts(this: Host, array: unknown): boolean {
 /** ValidateTypedArray. A detached array is an error, and looks like an empty one. */
 export function validatedLength(this: Host, array: unknown): number {
   if (this.bytesPerElement(array) === 0) this.fail();
-  this.giveUpIf(this.lengthOf(array) === 0);
+  this.giveUpIf(this.mayBeDetached(array));
   return this.lengthOf(array);
 }
 

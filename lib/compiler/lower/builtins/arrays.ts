@@ -164,6 +164,11 @@ export const ARRAY_BUILTINS: Builtins = {
     const memory = first.kind === 'view' ? first.array : first;
     return 'isShared' in memory && memory.isShared === true;
   }),
+  'this.mayBeDetached': onFirst((cx, array, { node }) =>
+    array.kind === 'local' || array.kind === 'view'
+      ? literal(cx.builder, false)
+      : scalar(cx.builder, cx.builder.compare('eq', lengthOfTyped(cx, node, array), cx.builder.constant(0))),
+  ),
   'this.lengthOf': onFirst((cx, array, { node }) => scalar(cx.builder, lengthOfTyped(cx, node, array))),
   'this.sameKind': onFirst((cx, array, call) =>
     only(

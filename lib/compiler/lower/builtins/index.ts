@@ -1,12 +1,15 @@
 import { METHODS } from '../../../hosted';
+import { ELEMENTS } from '../../elements';
 import type { BuiltinShape } from '../../world';
 import { throwAt, unsupported, type Call, type Context } from '../context';
 import { callLibrary } from '../library';
 import { fromShape } from '../shapes';
-import { only, UNDEFINED, type JsValue } from '../values';
+import { isTypedArray } from '../typed-arrays';
+import { formOf, isString, only, UNDEFINED, type JsValue, type Simple } from '../values';
 import { ARRAY_BUILTINS, ARRAY_CONSTRUCTORS } from './arrays';
 import type { Builtins } from './builtin';
 import { COLD_BUILTINS } from './cold';
+import { ELEMENT_BUILTINS } from './elements';
 import { ERROR_CONSTRUCTORS, GENERAL_BUILTINS } from './general';
 import { NUMBER_BUILTINS } from './numbers';
 import { OBJECT_BUILTINS } from './objects';
@@ -16,6 +19,8 @@ const BUILTINS: Builtins = {
   ...CONSTRUCTORS,
   ...NUMBER_BUILTINS,
   ...ARRAY_BUILTINS,
+  ...ELEMENT_BUILTINS,
+  ...ELEMENT_BUILTINS,
   ...OBJECT_BUILTINS,
   ...GENERAL_BUILTINS,
   ...COLD_BUILTINS,
@@ -28,6 +33,17 @@ const LANDMARKS = ['Array.prototype.values', 'TypedArray.prototype.values', 'Fun
 export const BUILTIN_NAMES = [...Object.keys(BUILTINS), ...Object.keys(METHODS), ...LANDMARKS].filter(
   (name) => !name.startsWith('this.'),
 );
+
+/** What the hosted methods of each owner may take for granted about their receiver. */
+const RECEIVERS: Readonly<Record<string, ((receiver: Simple) => boolean) | undefined>> = {
+  Array: (receiver) => receiver.kind === 'builtin' && receiver.name === 'Array',
+  TypedArray: (receiver) => receiver.kind === 'builtin' && Object.hasOwn(ELEMENTS, receiver.name),
+  'Array.prototype': (receiver) => formOf(receiver) === 'Array',
+  'TypedArray.prototype': isTypedArray,
+  'String.prototype': isString,
+  'Map.prototype': (receiver) => formOf(receiver) === 'Map',
+  'Set.prototype': (receiver) => formOf(receiver) === 'Set',
+};
 
 function callBound(cx: Context, callee: BuiltinShape, call: Call): JsValue {
   const [{ is: parts }] = fromShape(cx, call.node, cx.world.boundParts(callee.reference));
@@ -55,8 +71,8 @@ export function callBuiltin(cx: Context, callee: BuiltinShape, call: Call): JsVa
   }
   if (Object.hasOwn(BUILTINS, name)) return BUILTINS[name](cx, call);
   if (!Object.hasOwn(METHODS, name)) return callBound(cx, callee, call);
-  return callLibrary(cx, call.node, name as keyof typeof METHODS, [
-    only(cx.builder, call.receiver ?? UNDEFINED),
-    ...call.args,
-  ]);
+  const receiver = call.receiver ?? UNDEFINED;
+  if (RECEIVERS[name.slice(0, name.lastIndexOf('.'))]?.(receiver) === false)
+    throw unsupported(cx, call.node, 'borrows a built-in method for another kind of value');
+  return callLibrary(cx, call.node, name as keyof typeof METHODS, [only(cx.builder, receiver), ...call.args]);
 }

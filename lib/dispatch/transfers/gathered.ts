@@ -1,0 +1,37 @@
+import type { Column } from '../../compiler/transfers';
+
+/** One storage's places, as they were found. */
+export class Gathered {
+  count = 0;
+  tags = new Uint8Array(0);
+  /** For a number or a boolean, its value, and for an object, its row. */
+  numbers = new Float64Array(0);
+  /** The strings and BigInts. */
+  readonly others: unknown[] = [];
+  /** For elements, where each row's start and how many there are. */
+  readonly starts: number[] = [];
+  readonly lengths: number[] = [];
+  stride = 0;
+  /** The tags of the two kinds that generated code sorts for itself, or -1. */
+  readonly numberTag: number;
+  readonly absentTag: number;
+
+  constructor(readonly column: Column) {
+    const tagOf = (name: string): number => column.storage.kinds.findIndex(({ is }) => is === name);
+    [this.numberTag, this.absentTag] = [tagOf('number'), tagOf('absent')];
+  }
+
+  /** Adds places, and gives the first of them. */
+  extend(extra: number): number {
+    const first = this.count;
+    this.count += extra;
+    if (this.count > this.tags.length) {
+      const room = Math.max(this.count, 2 * first);
+      const [tags, numbers] = [new Uint8Array(room), new Float64Array(room)];
+      tags.set(this.tags);
+      numbers.set(this.numbers);
+      [this.tags, this.numbers] = [tags, numbers];
+    }
+    return first;
+  }
+}
