@@ -37,6 +37,8 @@ export interface Memory {
   /** Slots whose values bound the elements. None is negative. */
   readonly leastSlot?: number;
   readonly mostSlot?: number;
+  /** It is part of a table, which is copied back before any bailed item runs. */
+  readonly isColumn?: boolean;
   /** It holds booleans, as 0 and 1. */
   readonly isFlag?: boolean;
   /** It tells the kinds of a storage's values. */

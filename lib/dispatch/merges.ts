@@ -103,6 +103,8 @@ export function longestLaunch({ merges, preconditions }: Compilation): number {
 /** A change to a shared place. One with a position must wait for the bailed items before it. */
 export interface Update {
   readonly position: number;
+  /** For one that overwrites. */
+  readonly target?: Memory;
   apply(): void;
 }
 
@@ -163,7 +165,7 @@ export class LaneMemory {
       const position = positions.reduce((a, b) => (a > b ? a : b));
       return position < 0
         ? undefined
-        : { position, apply: () => write(index!, this.copiesOf(copy, 0)[positions.indexOf(position)]) };
+        : { position, target, apply: () => write(index!, this.copiesOf(copy, 0)[positions.indexOf(position)]) };
     }
     if (pick) {
       let best = this.copiesOf(copy, 0).reduce((a, b) => ((pick.greater ? b > a : b < a) ? b : a)) as number;

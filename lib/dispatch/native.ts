@@ -184,7 +184,11 @@ class Attempt {
     if (ready.loader) learnFromArena(ready.loader, reached - from);
     const results = ready.loader && resultsOf(ready.loader);
     const merge = (position: number): void => {
-      while (updates.length > 0 && updates[0].position < position) updates.shift()!.apply();
+      while (updates.length > 0 && updates[0].position < position) {
+        const { apply, target } = updates.shift()!;
+        apply();
+        if (target) results?.insistOn(target);
+      }
     };
     const catchUp = (position: number): void => {
       merge(position);

@@ -112,7 +112,8 @@ export class Findings {
     if (!this.memories.has(name)) {
       const addressSlot = this.world.slots(name, 2);
       const own = extra.scope === 'lane' ? { capacity: LOCAL_CAPACITY, isTemporary: true } : {};
-      this.memories.set(name, { name, element, addressSlot, lengthSlot: addressSlot + 1, ...own, ...extra });
+      const isColumn = name.startsWith('table ');
+      this.memories.set(name, { name, element, isColumn, addressSlot, lengthSlot: addressSlot + 1, ...own, ...extra });
     }
     return this.memories.get(name)!;
   }

@@ -95,6 +95,7 @@ class Planner {
   }
 
   private planLast(target: Memory, index: number, stores: readonly Access[]): boolean {
+    if (target.isColumn && this.mayBail()) return false;
     const [copy, stamps] = [
       this.copyOf(target, target.element, index),
       this.copyOf(target, ELEMENTS.Float64Array, index, 'stamp'),

@@ -13,6 +13,8 @@ type Decoder = (place: number) => unknown;
 type Made = Extract<Kind, { is: 'made' }>;
 type Maker = (base: object | null, prototype: object | null, nothing: symbol, ...fields: Decoder[]) => Decoder;
 
+const NO_KIND = 255;
+
 const makers = new WeakMap<Made, Maker>();
 
 /** The keys go in as JSON, so they stay text. Adding them in order gives all the objects one hidden class. */
@@ -157,7 +159,22 @@ class Results {
   }
 }
 
-export function resultsOf(loader: Loader): { writeTables(): void; writeStates(): void } {
+function holds({ tags, kinds }: Storage, memory: Memory): boolean {
+  const inKind = (kind: Kind): boolean =>
+    kind.parts.includes(memory) ||
+    (kind.is === 'made' && [...kind.fields.values()].some((each) => holds(each, memory)));
+  return tags === memory || kinds.some(inKind);
+}
+
+interface Writer {
+  writeTables(): void;
+  /** A state is written once, as soon as it has changed. Bailed items may run between one and the next. */
+  writeStates(): void;
+  /** The state in this memory is to be written even with its first value, which a bailed item may have changed. */
+  insistOn(memory: Memory): void;
+}
+
+export function resultsOf(loader: Loader): Writer {
   const { transfers, rows } = loader;
   const results = new Results(loader);
   const unwritten = new Set(transfers.states);
@@ -171,7 +188,12 @@ export function resultsOf(loader: Loader): { writeTables(): void; writeStates():
         if (table.elements?.isWritten) results.writeElements(table);
       }
     },
-    // A state is written once, as soon as it has changed. Bailed items may run between one and the next.
+    insistOn(memory) {
+      const state = transfers.states.find(({ storage }) => holds(storage, memory));
+      if (!state) return;
+      loader.gathered.get(state.storage)!.tags[0] = NO_KIND;
+      unwritten.add(state);
+    },
     writeStates() {
       for (const state of unwritten) {
         const { access, source } = loader.accessToState(state);
