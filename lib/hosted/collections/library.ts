@@ -1,3 +1,4 @@
+import type { validatedLength } from '../binary/typed-arrays';
 import type * as helpers from '../helpers';
 import type { List, Primitives } from '../primitives';
 import type * as orderings from './orderings';
@@ -36,7 +37,7 @@ export type Library = Primitives &
   typeof steps &
   typeof textSteps &
   typeof orderings &
-  typeof timsort;
+  typeof timsort & { validatedLength: OmitThisParameter<typeof validatedLength> };
 
 export type Callback = (...args: never[]) => unknown;
 

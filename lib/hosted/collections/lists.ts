@@ -3,9 +3,10 @@ import type { List } from '../primitives';
 import type { Callback, Library } from './library';
 
 export function at(this: Library, array: List, given: unknown): unknown {
+  const length = this.sizeOfList(array);
   const index = this.toInteger(given);
-  const k = index < 0 ? array.length + index : index;
-  return k >= 0 && k < array.length ? array[k] : undefined;
+  const k = index < 0 ? length + index : index;
+  return k >= 0 && k < length ? array[k] : undefined;
 }
 
 export function forEach(this: Library, array: List, callback: Callback, receiver: unknown): void {
@@ -14,8 +15,9 @@ export function forEach(this: Library, array: List, callback: Callback, receiver
 }
 
 export function map(this: Library, array: List, callback: Callback, receiver: unknown): List {
+  const length = this.sizeOfList(array);
   this.expectFunction(callback);
-  const mapped = this.sameKind(array, array.length);
+  const mapped = this.sameKind(array, length);
   this.visitElements(array, callback, receiver, (result, _, k) => this.setElement(mapped, k, result));
   return mapped;
 }
@@ -63,7 +65,7 @@ export function findLastIndex(this: Library, array: List, callback: Callback, re
 }
 
 export function indexOf(this: Library, array: List, sought: unknown, from: unknown): number {
-  const { length } = array;
+  const length = this.sizeOfList(array);
   if (length === 0) return -1;
   for (let k = this.startPosition(from, length); k < length; k++)
     if (!this.isHole(array, k) && this.element(array, k) === sought) return k;
@@ -71,7 +73,7 @@ export function indexOf(this: Library, array: List, sought: unknown, from: unkno
 }
 
 export function lastIndexOf(this: Library, array: List, sought: unknown, ...from: unknown[]): number {
-  const { length } = array;
+  const length = this.sizeOfList(array);
   if (length === 0) return -1;
   const last = from.length > 0 ? this.toInteger(from[0]) : -1;
   for (let k = last < 0 ? length + last : Math.min(last, length - 1); k >= 0; k--)
@@ -80,7 +82,7 @@ export function lastIndexOf(this: Library, array: List, sought: unknown, ...from
 }
 
 export function includes(this: Library, array: List, sought: unknown, from: unknown): boolean {
-  const { length } = array;
+  const length = this.sizeOfList(array);
   if (length === 0) return false;
   for (let k = this.startPosition(from, length); k < length; k++) {
     const value = array[k];
@@ -90,15 +92,16 @@ export function includes(this: Library, array: List, sought: unknown, from: unkn
 }
 
 export function slice(this: Library, array: List, start: unknown, end: unknown): List {
-  const from = this.startPosition(start, array.length);
-  const count = Math.max(this.endPosition(end, array.length) - from, 0);
+  const length = this.sizeOfList(array);
+  const from = this.startPosition(start, length);
+  const count = Math.max(this.endPosition(end, length) - from, 0);
   const part = this.sameKind(array, count);
   this.copyPart(part, 0, array, from, count);
   return part;
 }
 
 export function reverse(this: Library, array: List): List {
-  const { length } = array;
+  const length = this.sizeOfList(array);
   this.times(Math.floor(length / 2), (low) => {
     const high = length - 1 - low;
     if (this.isHole(array, low)) {
@@ -115,12 +118,13 @@ export function reverse(this: Library, array: List): List {
 
 /** Measures first, since joining piece by piece would copy the text for each number that is spelt. */
 export function join(this: Library, array: List, given: unknown = ','): string {
+  const length = this.sizeOfList(array);
   const separator = `${given}`;
   const pieceAt = (k: number): string => `${array[k] ?? ''}`;
-  let length = Math.max(array.length - 1, 0) * separator.length;
-  for (let k = 0; k < array.length; k++) length += pieceAt(k).length;
-  const joined = this.extend('', length);
-  for (let k = 0, at = 0; k < array.length; k++) {
+  let units = Math.max(length - 1, 0) * separator.length;
+  for (let k = 0; k < length; k++) units += pieceAt(k).length;
+  const joined = this.extend('', units);
+  for (let k = 0, at = 0; k < length; k++) {
     if (k > 0) at = this.writeText(joined, at, separator);
     at = this.writeText(joined, at, pieceAt(k));
   }

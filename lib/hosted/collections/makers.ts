@@ -15,8 +15,9 @@ export function of(this: Library, Type: Class, ...values: unknown[]): List {
 export function arrayFrom(this: Library, Type: Class, source: Source, map?: Callback, receiver?: unknown): List {
   const convert = this.converterOf(map, receiver);
   if (!this.isList(source)) return this.fromLength(Type, source, convert);
+  this.iterableLength(source);
   const result = this.list();
-  for (let k = 0; k < this.iterableLength(source); k++)
+  for (let k = 0; k < this.sizeOfList(source); k++)
     this.append(result, convert(this.isHole(source, k) ? undefined : this.element(source, k), k));
   return result;
 }
@@ -25,7 +26,8 @@ export function arrayFrom(this: Library, Type: Class, source: Source, map?: Call
 export function typedFrom(this: Library, Type: Class, source: Source, map?: Callback, receiver?: unknown): List {
   const convert = this.converterOf(map, receiver);
   if (!this.isList(source)) return this.fromLength(Type, source, convert);
-  const length = this.iterableLength(source);
+  this.iterableLength(source);
+  const length = this.sizeOfList(source);
   const values = map === undefined ? source : [];
   if (map !== undefined) this.times(length, (k) => this.append(values, source[k]));
   const result = new Type(length);

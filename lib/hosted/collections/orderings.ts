@@ -6,10 +6,10 @@ import type { Callback, Library, Precedes } from './library';
 export function sortNumerically(this: Library, array: List<number>): void {
   const precedes = (a: number, b: number): boolean =>
     a < b || (b !== b && a === a) || (a === 0 && b === 0 && 1 / a < 1 / b);
-  const { length } = array;
-  let gap = 1;
-  while (gap * 9 < length) gap = gap * 3 + 1;
-  for (; gap > 0; gap = (gap / 3) | 0) {
+  const length = this.sizeOfList(array);
+  // Hibbard's gaps. Counting the passes lets the range analysis see that they end.
+  for (let pass = Math.max(28 - Math.clz32(length), 1); pass > 0; pass--) {
+    const gap = Math.max((1 << pass) - 1, 1);
     for (let next = gap; next < length; next++) {
       const value = this.element(array, next);
       let k = next;
@@ -50,7 +50,7 @@ export function sortTyped(this: Library, array: List<number>, compare: Callback 
     return array;
   }
   this.expectFunction(compare);
-  const { length } = array;
+  const length = this.sizeOfList(array);
   const work = this.list();
   const spare = this.list();
   for (let k = 0; k < length; k++) {

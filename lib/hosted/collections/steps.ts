@@ -6,6 +6,11 @@ export function expectFunction(this: Library, value: unknown): void {
   if (typeof value !== 'function') this.fail(value);
 }
 
+/** A typed array's true length, whatever its `length` says. One that is detached is an error. */
+export function sizeOfList(this: Library, array: List): number {
+  return this.formOf(array) === 'Array' ? array.length : this.validatedLength(array);
+}
+
 /** A position from 0 to `length`. */
 export function clampedPosition(this: Library, given: unknown, length: number): number {
   return Math.min(Math.max(this.toInteger(given), 0), length);
@@ -52,7 +57,7 @@ export function visitElements(
   receiver: unknown,
   use: (result: unknown, value: unknown, k: number) => void,
 ): void {
-  this.times(array.length, (k) => {
+  this.times(this.sizeOfList(array), (k) => {
     if (!this.stillHas(array, k)) return;
     const value = this.element(array, k);
     use(this.callWith(callback, receiver, value, k, array), value, k);
@@ -68,7 +73,7 @@ export function anyElementGives(
   receiver: unknown,
 ): boolean {
   this.expectFunction(callback);
-  for (let k = 0, length = array.length; k < length; k++) {
+  for (let k = 0, length = this.sizeOfList(array); k < length; k++) {
     if (!this.stillHas(array, k)) continue;
     if (!this.callWith(callback, receiver, this.element(array, k), k, array) !== truth) return true;
   }
@@ -85,7 +90,7 @@ export function findElement(
   receiver: unknown,
 ): unknown {
   this.expectFunction(callback);
-  for (let round = 0, length = array.length; round < length; round++) {
+  for (let round = 0, length = this.sizeOfList(array); round < length; round++) {
     const k = backwards ? length - 1 - round : round;
     const value = array[k];
     if (this.callWith(callback, receiver, value, k, array)) return part === 'value' ? value : k;
@@ -102,7 +107,7 @@ export function foldElements(
   initial: unknown[],
 ): unknown {
   this.expectFunction(callback);
-  const { length } = array;
+  const length = this.sizeOfList(array);
   const indexIn = (round: number): number => (backwards ? length - 1 - round : round);
   let [total, used] = [initial[0], 0];
   if (initial.length === 0) {
