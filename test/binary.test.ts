@@ -219,7 +219,8 @@ describe('typed arrays', () => {
       const [copy, n] = [new Float32Array(out.length), Math.ceil(out.length / w)];
       parallelFor(n, (i) => out.fill(i, i * w, (i + 1) * w));
       parallelFor(n, (i) => copy.set(out.subarray(i * w, (i + 1) * w), i * w));
-      return copy;
+      parallelFor(n, (i) => out.fill(-i, i * w, Math.min((i + 1) * w, 990)));
+      return [out, copy];
     });
   });
 
@@ -259,6 +260,14 @@ describe('typed arrays', () => {
       const [target, source] = [new Target(buffer), new Source(buffer)];
       parallelFor(24, (i) => target.set(source.subarray(9, 15), i));
       return new Uint8Array(buffer);
+    });
+  });
+
+  test('rows of an array of arrays are filled and copied in parallel', () => {
+    parallel(({ parallelFor }) => {
+      const [rows, out] = [Array.from({ length: 101 }, (_, k) => bytesOf(1 + (k % 5), k + 1)), new Float32Array(505)];
+      parallelFor(rows.length, (i) => out.set(rows[i].fill(i, 2), 5 * i));
+      return [rows, out];
     });
   });
 
@@ -315,6 +324,29 @@ describe('DataView', () => {
       });
     },
   );
+
+  test('a scratch view that shows the bits of a float runs in parallel', () => {
+    parallel(
+      over(({ a, out }) => {
+        const scratch = new DataView(new ArrayBuffer(8));
+        return (i) => {
+          scratch.setFloat64(0, a[i]);
+          out[i] = scratch.getUint32(0);
+        };
+      }),
+    );
+  });
+
+  test('views that are held in an array are left to V8', () => {
+    const { plan } = agree(({ parallelFor }) => {
+      const views = [0, 1]
+        .map(() => new DataView(new ArrayBuffer(4)))
+        .flatMap((view) => Array<DataView>(20).fill(view));
+      parallelFor(views.length, (i) => views[i].setInt32(0, 3 * views[i].getInt32(0) + i));
+      return views.map((view) => view.getInt32(0));
+    });
+    expect(plan.engine).toBe('js');
+  });
 
   test('awkward offsets', () => {
     const failures = sweep(POSITIONS.length, () => {

@@ -98,7 +98,8 @@ export function writeSizedToBuffer(
 
 export function fillBuffer(this: Host, buffer: List, value: unknown, start: unknown, end: unknown): List {
   const length = this.bufferLength(buffer);
-  if (typeof value !== 'number' && value !== undefined) this.refuse('fills with something other than a number');
+  if (typeof value === 'string' || typeof value === 'object' || typeof value === 'bigint')
+    this.refuse('fills with something other than a number');
   if (start === undefined) return this.fillTyped(buffer, value, 0, length);
   const last = end === undefined ? length : end;
   if (typeof start !== 'number' || !Number.isSafeInteger(start) || start < 0) this.fail(start);

@@ -24,6 +24,11 @@ export function writeWord(
   if (size > 1) this.writeWord(bytes, at + 1, size - 1, little, little ? word >> 8 : word);
 }
 
+/** A constant, since only Buffer has sizes of 5 and 6, and its byte order is one. */
+export function bytesOfFirstWord(size: number, little: boolean): number {
+  return size <= 4 ? size : size === 8 || little ? 4 : size - 4;
+}
+
 export function decodeBytes(
   this: Host,
   bytes: List<number>,
@@ -31,17 +36,20 @@ export function decodeBytes(
   size: number,
   little: boolean,
 ): number | bigint {
-  const topSize = size > 4 ? size - 4 : size;
-  const top = this.readWord(bytes, little ? size - topSize : 0, topSize, little);
-  const spare = 32 - 8 * topSize;
-  const high = coding === 'Int' || coding === 'BigInt' ? (top << spare) >> spare : top >>> 0;
-  if (size <= 4) return coding === 'Float' ? this.fromFloatBits(top) : high;
-  const low = this.readWord(bytes, little ? 0 : topSize, 4, little);
-  if (coding === 'Float') return this.fromWords(top, low);
-  return size === 8 ? (BigInt(high) << 32n) | BigInt(low >>> 0) : high * 2 ** 32 + (low >>> 0);
+  const isSigned = coding === 'Int' || coding === 'BigInt';
+  const extended = (word: number, count: number): number =>
+    isSigned ? (word << (32 - 8 * count)) >> (32 - 8 * count) : word >>> 0;
+  const split = this.bytesOfFirstWord(size, little);
+  const first = this.readWord(bytes, 0, split, little);
+  if (size <= 4) return coding === 'Float' ? this.fromFloatBits(first) : extended(first, size);
+  const second = this.readWord(bytes, split, size - split, little);
+  const low = (little ? first : second) >>> 0;
+  const high = extended(little ? second : first, size - 4);
+  if (coding === 'Float') return this.fromWords(high, low);
+  return size === 8 ? (BigInt(high) << 32n) | BigInt(low) : high * 2 ** 32 + low;
 }
 
-/** The low four bytes come from `low`, and any others from `high`. */
+/** The low four bytes come from `low`. The stores rise, which is how a scratch array is seen to be filled. */
 export function writeWords(
   this: Host,
   bytes: List<number>,
@@ -51,8 +59,9 @@ export function writeWords(
   high: number,
 ): void {
   if (size <= 4) return this.writeWord(bytes, 0, size, little, low);
-  this.writeWord(bytes, little ? 0 : size - 4, 4, little, low);
-  this.writeWord(bytes, little ? 4 : 0, size - 4, little, high);
+  const split = this.bytesOfFirstWord(size, little);
+  this.writeWord(bytes, 0, split, little, little ? low : high);
+  this.writeWord(bytes, split, size - split, little, little ? high : low);
 }
 
 /** Node rounds a fraction down for the fifth and sixth bytes, and towards zero for the others. */
@@ -73,6 +82,7 @@ export function encodeBytes(
 
 export function bytesInDataView(this: Host, view: unknown, offset: unknown, size: number): List<number> {
   const at = this.toInteger(offset);
+  if (this.formOf(view) === 'Object') this.refuse('uses a DataView that is held in an array');
   if (this.formOf(view) !== 'DataView' || at < 0 || at + size > this.lengthOf(view)) this.fail();
   return this.view(view, at, size);
 }

@@ -9,19 +9,24 @@ export const HELPERS = { ...atomics, ...buffers, ...bytes, ...typedArrays };
 
 type Method = readonly [name: string, source: object];
 
-/** Stands for a function that calls a helper with these constants first, and then its own arguments. */
-function calling(
-  helper: keyof typeof HELPERS,
-  constants: readonly unknown[],
-  parameters = 'receiver, a, b, c',
-): object {
-  const args = [...constants.map((constant) => JSON.stringify(constant)), parameters].join(', ');
-  return { toString: () => `function (receiver, a, b, c, d) { return this.${helper}(${args}); }` };
-}
+type Helper = keyof typeof HELPERS;
 
-const atomic = (name: string, helper: keyof typeof HELPERS, ...constants: unknown[]): Method => [
+/** Stands for a function of a receiver and four arguments. */
+const withBody = (result: string): object => ({
+  toString: () => `function (receiver, a, b, c, d) { return ${result}; }`,
+});
+
+const callOf = (helper: Helper, constants: readonly unknown[], rest: string): string =>
+  `this.${helper}(${[...constants.map((constant) => JSON.stringify(constant)), rest].join(', ')})`;
+
+/** A method that calls a helper with these constants first, and then its own receiver and arguments. */
+const calling = (helper: Helper, constants: readonly unknown[]): object =>
+  withBody(callOf(helper, constants, 'receiver, a, b, c'));
+
+/** The array takes the receiver's place, so that it too is of one kind. */
+const atomic = (name: string, helper: Helper, ...constants: unknown[]): Method => [
   `Atomics.${name}`,
-  calling(helper, constants, 'a, b, c, d'),
+  withBody(`this.byKind(a, (array) => ${callOf(helper, constants, 'array, b, c, d')})`),
 ];
 
 const ATOMICS = [

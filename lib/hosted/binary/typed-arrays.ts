@@ -28,10 +28,6 @@ export function fromStart(this: Host, position: unknown, length: number): number
   return whole < 0 ? Math.max(length + whole, 0) : whole;
 }
 
-export function startWithin(this: Host, start: unknown, length: number): number {
-  return Math.min(this.fromStart(start, length), length);
-}
-
 /** Subtracting before clamping lets the analyses see that no row is longer than `end - from`, if the last is cut short. */
 export function countUpTo(this: Host, from: number, end: unknown, length: number): number {
   const rest = length - from;
@@ -41,7 +37,7 @@ export function countUpTo(this: Host, from: number, end: unknown, length: number
 export function fillTyped(this: Host, array: List, value: unknown, start: unknown, end: unknown): List {
   const element = this.holdsBigInts(array) ? BigInt.asIntN(64, value as bigint) : +(value as number);
   const length = this.validatedLength(array);
-  const from = this.startWithin(start, length);
+  const from = this.fromStart(start, length);
   const count = this.countUpTo(from, end, length);
   for (let k = 0; k < count; k++) array[from + k] = element;
   return array;
@@ -49,7 +45,7 @@ export function fillTyped(this: Host, array: List, value: unknown, start: unknow
 
 export function subarrayOf(this: Host, array: List, start: unknown, end: unknown): List {
   const length = this.validatedLength(array);
-  const from = this.startWithin(start, length);
+  const from = Math.min(this.fromStart(start, length), length);
   return this.view(array, from, this.countUpTo(from, end, length));
 }
 
@@ -68,8 +64,8 @@ export function moveElements(
 
 export function copyWithinTyped(this: Host, array: List, target: unknown, start: unknown, end: unknown): List {
   const length = this.validatedLength(array);
-  const to = this.startWithin(target, length);
-  const from = this.startWithin(start, length);
+  const to = this.fromStart(target, length);
+  const from = this.fromStart(start, length);
   const count = Math.min(this.countUpTo(from, end, length), length - to);
   this.moveElements(array, to, array, from, count, to - from > 0);
   return array;
@@ -77,7 +73,10 @@ export function copyWithinTyped(this: Host, array: List, target: unknown, start:
 
 export function setTyped(this: Host, target: List, source: List | null | undefined, offset: unknown): void {
   const to = this.toInteger(offset);
-  if (source === undefined || source === null) this.fail();
+  this.byKind(source, (each) => (each === undefined || each === null ? this.fail() : this.setFrom(target, to, each)));
+}
+
+export function setFrom(this: Host, target: List, to: number, source: List): void {
   const isPlain = this.formOf(source) === 'Array';
   const sourceBytes = this.bytesPerElement(source);
   if (!isPlain && sourceBytes === 0) this.refuse('copies from something other than an array');
