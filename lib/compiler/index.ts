@@ -58,6 +58,7 @@ export interface Compilation extends Pick<
   readonly written: readonly Memory[];
   /** Whether any of that shares memory with something that it reads. */
   readonly readsWritten: boolean;
+  readonly drawsRandom: boolean;
   /** The launch must provide these, with a copy for each lane of each worker. */
   readonly laneMemories: readonly Memory[];
   readonly preconditions: Preconditions;
@@ -159,6 +160,7 @@ export function compile(lowered: Lowered, request: Request): Compilation {
     hasOpaqueBails: collect(scheduled.kernel.root.body, 'bail').some(({ cause }) => cause === 'opaque'),
     logsStores: accesses.some((access) => access.kind === 'store' && access.undoable),
     written,
+    drawsRandom: lowered.drawsRandom,
     readsWritten: written.some((array) => realAliases.isRead(array)),
     laneMemories: [...new Set([...accesses.map(arrayOf), ...merged])].filter(({ scope }) => scope === 'lane'),
     merges: scheduled.merges,

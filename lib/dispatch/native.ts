@@ -80,7 +80,8 @@ class Attempt {
     if (prepared.kind !== 'ready') return { reached: from, wasCompiled: false, overhead };
 
     const { inOrder, lanes, hasOpaqueBails } = prepared.variant.compilation;
-    if (inOrder) this.suffer('runs in order', hasOpaqueBails ? inOrder : (strategy.carrying ?? inOrder));
+    if (inOrder)
+      this.suffer('runs in order', hasOpaqueBails ? inOrder : (strategy.carrying ?? inOrder), prepared.reading);
     if (this.manner.plan) describe(this.manner.plan, prepared.variant);
     log('%d items run compiled, on %d lanes', job.loop.total - from, lanes);
     this.ready = prepared;

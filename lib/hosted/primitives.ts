@@ -18,6 +18,9 @@ export interface Primitives extends MathsPrimitives {
   giveUpIf(condition: boolean): void;
   callWith<T>(callee: (...args: never[]) => T, receiver: unknown, ...args: unknown[]): T;
 
+  /** Compiles `use` once for each kind that the value may be, so that `typeof` is known in it. */
+  byKind<T, R>(value: T, use: (value: T) => R): R;
+
   /** Known at compile time. Nothing for a primitive or a function. */
   formOf(value: unknown): 'Object' | 'Array' | ArrayClass | 'DataView' | 'Map' | 'Set' | undefined;
   /** The true length of a typed array, or the bytes of a DataView. */

@@ -14,6 +14,8 @@ export interface ParsedFunction {
   /** The local variable that each identifier means. Free variables are absent. */
   readonly locals: ReadonlyMap<ES.Node, Variable>;
   readonly freeNames: readonly string[];
+  /** The free variables that it assigns. */
+  readonly assignedNames: readonly string[];
 }
 
 function tryParse(source: string): ES.Program | undefined {
@@ -82,8 +84,10 @@ export function parseFunction(text: string): ParsedFunction {
       for (const { identifier, resolved } of scope.references)
         if (resolved) locals.set(identifier as ES.Node, resolved);
     }
-    const freeNames = [...new Set(scopes.globalScope!.through.map(({ identifier }) => identifier.name))];
-    return { node, text, source, scopes, locals, freeNames };
+    const { through } = scopes.globalScope!;
+    const namesOf = (uses: typeof through): string[] => [...new Set(uses.map(({ identifier }) => identifier.name))];
+    const [freeNames, assignedNames] = [through, through.filter((use) => use.isWrite())].map(namesOf);
+    return { node, text, source, scopes, locals, freeNames, assignedNames };
   }
   throw new Unsupported(
     'a function uses `import.meta`, or `super` from outside itself',

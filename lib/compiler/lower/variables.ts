@@ -74,7 +74,8 @@ function assignCaptured(cx: Context, node: ES.Identifier, value: JsValue): void 
   if (seen.kind === 'binding') return cx.item.write(`binding ${seen.id}`, value);
   const bound = world.bind(owner, node.name);
   if (bound.kind === 'binding') addState(cx, node, `binding ${bound.id}`, { binding: bound.id });
-  // While it is pending, going on finds the other variables that the same item can be asked for.
+  // One item in V8 can be asked for all of them.
+  if (bound.kind === 'pending') for (const name of cx.parsed.assignedNames) world.bind(owner, name);
   if (bound.kind === 'opaque') fromShape(cx, node, bound);
 }
 

@@ -1,11 +1,22 @@
 /** The elements that each access can touch, as formulas, for the dependence test to work out at launch. */
-import { accessesIn, arrayOf, guardOf, indexOf, isTrue, usedValues, writes, type Access, type Update } from '../ir/ir';
+import {
+  accessesIn,
+  arrayOf,
+  guardOf,
+  indexOf,
+  isTrue,
+  usedValues,
+  writes,
+  type Access,
+  type Update,
+  type Value,
+} from '../ir/ir';
 import type { Place } from '../obstacle';
 import type { Facts } from '../ranges';
 import { dimensionOf, type Atom } from '../ranges/affine';
-import type { Bound } from '../ranges/bounds';
+import { valueOf, type Bound } from '../ranges/bounds';
 import type { Knowledge } from '../ranges/knowledge';
-import { excludesZero, integers } from '../ranges/range';
+import { excludesZero, integers, type Range } from '../ranges/range';
 import type { Memory } from '../world';
 import type { Aliases } from './aliases';
 import type { Analysed } from './settle';
@@ -89,6 +100,22 @@ function proxyOf(atom: Atom, facts: Facts, aliases: Aliases): Proxy | undefined 
   };
 }
 
+/**
+ * An index is often the start of a row plus a position that has been checked against the row's length. The check bounds
+ * the position as a whole, which its terms do not show: `length - 1 - k` is never negative.
+ */
+function splitAtRow(known: Knowledge, index: Value): { start: Value; position: Part<Bound> } | undefined {
+  if (index.op !== 'add' || !known.withForm(index).affine) return undefined;
+  const [start, position] = index.args;
+  const form = known.withForm(position).affine;
+  if (!form || !known.withForm(start).affine || [...form.terms.keys()].some((atom) => dimensionOf(atom) !== undefined))
+    return undefined;
+  const widthOf = ({ lo, hi }: Range): number => valueOf(hi) - valueOf(lo);
+  const { lo, hi } = known.tight(position);
+  const isTighter = widthOf(known.tight(position)) < widthOf(known.span(form));
+  return isTighter ? { start, position: { coefficient: 1, lo, hi } } : undefined;
+}
+
 /** With `aliases`, an index that is read from an array stands in for the item's, at the price of a check at launch. */
 export function footprintsOf(
   { kernel, facts }: Analysed,
@@ -107,9 +134,11 @@ export function footprintsOf(
     const index = known.tight(indexOf(access));
     const lo = bounds.max(bounds.apply('ceil', index.lo), 0);
     const hi = bounds.min(bounds.apply('floor', index.hi), bounds.sub(bounds.input(array.lengthSlot), 1));
-    const { constant = 0, terms } = known.withForm(indexOf(access)).affine ?? {};
+    const split = splitAtRow(known, indexOf(access));
+    const { constant = 0, terms } = known.withForm(split?.start ?? indexOf(access)).affine ?? {};
     const items = kernel.items.map((item) => partOf(item, terms?.get(item) ?? 0));
     const others: Part<Bound>[] = terms ? [] : [{ coefficient: 1, lo, hi }];
+    if (split) others.push(split.position);
     for (const [atom, coefficient] of terms ?? []) {
       if (dimensionOf(atom) !== undefined) continue;
       const proxy = aliases?.isWritten(array) ? proxyOf(atom, facts, aliases) : undefined;

@@ -57,6 +57,22 @@ export class Knowledge {
     return truthOf(this.range(value));
   }
 
+  /** Whether `a < b` itself was tested on the way here, which ranges cannot show if both vary. */
+  wasBelow(a: Value, b: Value): boolean {
+    const same = (x: Value, y: Value): boolean => this.definitions.originalOf(x) === this.definitions.originalOf(y);
+    for (const atom of this.learnt.keys()) {
+      if (
+        atom.kind === 'value' &&
+        atom.op === 'lt' &&
+        same(atom.args[0], a) &&
+        same(atom.args[1], b) &&
+        this.truth(atom)
+      )
+        return true;
+    }
+    return false;
+  }
+
   /** The value's range, with an affine form if it is an exact integer. */
   withForm(value: Value): Range {
     const of = this.range(value);
@@ -91,6 +107,14 @@ export class Knowledge {
   difference(a: Value, b: Value): Affine | undefined {
     const [x, y] = [this.withForm(a).affine, this.withForm(b).affine];
     return x && y && addScaled(this.bounds, x, y, -1);
+  }
+
+  /** The most that a - b can be, by their forms. The lesser of two values has none, but each of them may. */
+  mostExcess(a: Value, b: Value): Bound {
+    const { op, args } = this.definitions.originalOf(a);
+    if (op === 'min') return this.bounds.min(this.mostExcess(args[0], b), this.mostExcess(args[1], b));
+    const form = this.difference(a, b);
+    return form ? this.span(form).hi : Infinity;
   }
 
   /** What holds where this point and another meet. */

@@ -87,10 +87,8 @@ function isInBounds(known: Knowledge, [index, length]: readonly Value[]): true |
   const { bounds } = known;
   const of = known.tight(index);
   if (!of.integer || of.nan || !bounds.decide(0, 'le', of.lo)) return undefined;
-  return (
-    (length.invariant ? bounds.decide(of.hi, 'lt', known.range(length).lo) : order(known, index, length, true)) ||
-    undefined
-  );
+  if (length.invariant) return bounds.decide(of.hi, 'lt', known.range(length).lo) || undefined;
+  return order(known, index, length, true) || known.wasBelow(index, length) || undefined;
 }
 
 function truthOfOp(known: Knowledge, value: Value): boolean | undefined {
@@ -150,6 +148,8 @@ export function equalOperand(known: Knowledge, { op, type, args }: Value): Value
     case 'trunc':
     case 'round':
       return x.integer ? a : undefined;
+    case 'add':
+      return b.detail.constant === 0 && !x.minusZero ? a : undefined;
     case 'fround':
       return x.float32 ? a : undefined;
     case 'toInt32':
@@ -190,8 +190,8 @@ export function factOfOp(known: Knowledge, value: Value): Fact {
   if (op === 'mul' && args[0] === args[1]) return square(bounds, known.range(args[0]));
   const operands = args.map((arg) => known.withForm(arg));
   const result = rangeOfOp(bounds, plainerOp(known, value), operands);
-  if (op !== 'sub' || !result.affine || !operands.every(({ affine }) => affine?.terms.size)) return result;
+  if (op !== 'sub' || !operands.every(({ affine }) => affine?.terms.size)) return result;
   // Terms may cancel, as in the length `(i + 1) * w - i * w`, which the operands' ends alone do not show.
-  const { lo, hi } = known.span(result.affine);
-  return clipRange(bounds, result, lo, hi);
+  const lo = result.affine ? known.span(result.affine).lo : -Infinity;
+  return clipRange(bounds, result, lo, known.mostExcess(args[0], args[1]));
 }

@@ -1,8 +1,9 @@
 /** A copy is right only if nothing else in the loop reaches the same data in another way, while either writes it. */
+import { types } from 'node:util';
 import { addon } from '../../addon';
 import type { Table } from '../../compiler/transfers';
 import type { Key, Memory } from '../../compiler/world';
-import { byteLengthOf } from '../intrinsics';
+import { bufferOf, byteLengthOf } from '../intrinsics';
 import { frame } from '../shapes';
 import { isWritten, type Loader } from './loader';
 import { refusal } from './places';
@@ -49,6 +50,10 @@ export function assertObjectsApart(loader: Loader): void {
 export function assertBytesApart({ transfers: { tables }, rows, reading }: Loader, written: readonly Memory[]): void {
   const typed = tables.filter(({ form, elements }) => form !== 'Object' && form !== 'Array' && elements?.isRead);
   if (typed.length === 0) return;
+  // A copy goes back whole, over whatever other threads have written meanwhile.
+  const isShared = (row: object): boolean => types.isSharedArrayBuffer(bufferOf(row));
+  if (typed.some((table) => table.elements!.isWritten && rows[table.id].some(isShared)))
+    throw refusal('the loop writes shared typed arrays that are held in an array');
   const spanOf = (array: object, writes: boolean) => {
     const start = addon().addressOf(array as ArrayBufferView);
     return { start, end: start + byteLengthOf(array), writes, isCopy: true };

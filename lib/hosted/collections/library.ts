@@ -26,8 +26,6 @@ interface ElementPrimitives {
   wellKnown(object: unknown, name: 'iterator' | 'isConcatSpreadable'): unknown;
   /** A loop from 0 up to a whole number, unrolled if that is a small constant. */
   times(count: number, round: (k: number) => void): void;
-  /** Compiles `use` once for each kind that the value may be, so that `typeof` is known in it. */
-  byKind<T, R>(value: T, use: (value: T) => R): R;
 }
 
 /** What `this` is, in the functions of this folder. */
