@@ -93,10 +93,15 @@ export type Shape =
 export type Property =
   Shape | { readonly kind: 'absent' } | { readonly kind: 'accessor'; readonly getter: Shape; readonly setter: Shape };
 
+/** The name of a private key that stands for the entries of a WeakMap or WeakSet, which is then its owner. */
+export const WEAK_NAME = '#';
+
 /** A private name, as the text of one function means it. */
 export interface PrivateKey {
   readonly name: string;
   readonly owner: Reference;
+  /** Tells apart the names of different classes, which a minifier spells alike. */
+  readonly declaration?: string;
 }
 
 export type Key = string | symbol | PrivateKey;
@@ -114,7 +119,7 @@ export interface Questions {
   bind(owner: Reference, name: string): Shape | Pending;
   /** The `this` of an arrow function. */
   receiver(owner: Reference): Shape | Pending;
-  privateName(key: PrivateKey): { readonly kind: 'field' | 'method' } | Shape | Pending;
+  privateName(key: PrivateKey): { readonly kind: 'field' | 'method'; readonly declaration: string } | Shape | Pending;
   own(owner: Reference, key: Key): Property;
   /** The enumerable keys of its own, if they are few, and all plain names. */
   keys(owner: Reference): readonly string[] | undefined;

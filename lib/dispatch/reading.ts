@@ -4,6 +4,7 @@ import type { Obstacle } from '../compiler/obstacle';
 import {
   RESERVED_KEY,
   UNDECLARED,
+  WEAK_NAME,
   type Key,
   type Pending,
   type PrivateKey,
@@ -28,6 +29,7 @@ import {
 import { arrayClassOf, drawInV8, lengthOf } from './intrinsics';
 import type { Loop } from './loop';
 import { opaque, Shapes } from './shapes';
+import { weakEntriesOf } from './weak-entries';
 
 const PASS_IT = 'pass the value in `args`';
 const UNREADABLE: Record<Unreadable['reason'], Obstacle> = {
@@ -148,13 +150,14 @@ export class Reading implements Questions {
   }
 
   privateName({ owner, name }: PrivateKey): ReturnType<Questions['privateName']> {
-    const found = privateNameOf(this.functionOf(owner), name);
-    return found ? { kind: found.kind === 'field' ? 'field' : 'method' } : this.wish(found, owner, name, OUT_OF_REACH);
+    const found = this.findPrivate(owner, name);
+    if (!found) return this.wish(found, owner, name, OUT_OF_REACH);
+    return { kind: found.kind === 'field' ? 'field' : 'method', declaration: found.declaration };
   }
 
   /** For a name that `privateName` has answered. */
   accessTo({ owner, name }: PrivateKey): PrivateName {
-    return privateNameOf(this.functionOf(owner), name)!;
+    return this.findPrivate(owner, name)!;
   }
 
   own(owner: Reference, key: Key): Property {
@@ -252,6 +255,12 @@ export class Reading implements Questions {
 
   slots(_name: string, count: number): number {
     return this.shapes.reserve(count);
+  }
+
+  private findPrivate(owner: Reference, name: string): PrivateName | null | undefined {
+    return name === WEAK_NAME
+      ? weakEntriesOf(this.shapes.objectOf(owner))
+      : privateNameOf(this.functionOf(owner), name);
   }
 
   private functionOf(reference: Reference): AnyFunction {

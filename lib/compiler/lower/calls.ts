@@ -10,6 +10,7 @@ import { prototypeOf, readProperty } from './members';
 import { bindPattern } from './patterns';
 import { Recursion, type Recur } from './recursion';
 import { lowerStatements, withTarget } from './statements';
+import { nameOfKey } from './states';
 import { ABSENT, isPrimitive, literal, NEVER, only, UNDEFINED, type JsValue, type Simple } from './values';
 import { closureOf, enterScope, hoistFunctions, readInitialised } from './variables';
 
@@ -99,11 +100,12 @@ function defineFields(cx: Context, { body }: ES.Class, instance: JsValue): void 
           : literal(cx.builder, undefined);
     cx.flow.split(instance, (object) => {
       if (object.kind !== 'local') throw unsupported(cx, member, 'is a field of an object from outside the loop');
-      writeCell(cx, member, object, key, value);
-      if (!key.startsWith('#')) return;
-      object.isVague = true;
+      if (!key.startsWith('#')) return writeCell(cx, member, object, key, value);
       const definers = cx.findings.definersOf(key, object.prototype);
       if (!definers.includes(cx.parsed.text)) definers.push(cx.parsed.text);
+      const declaration = String(definers.indexOf(cx.parsed.text));
+      writeCell(cx, member, object, nameOfKey({ name: key, owner: cx.owner, declaration }), value);
+      object.isVague = true;
     });
   }
 }

@@ -7,7 +7,7 @@ import { callLibrary } from './library';
 import { lengthOfLocal, pick, readCell, readLocalElement, resize, writeCell, writeLocalElement } from './locals';
 import { inBounds } from './memory';
 import { fromShape, intrinsic, objectFrom } from './shapes';
-import { fieldName, writeField } from './states';
+import { fieldName, nameOfKey, writeField } from './states';
 import { lengthOfText } from './strings';
 import { lengthOfRow, readColumn, readRowElement, rowOfCaptured, writeColumn, writeRowElement } from './tables';
 import { isTypedArray, readTyped, writeTyped } from './typed-arrays';
@@ -111,7 +111,7 @@ function readOwn(cx: Context, node: ES.Node, owner: Simple, key: Key): JsValue {
   if (owner.kind === 'closure' && key !== 'call' && key !== 'apply')
     throw unsupported(cx, node, 'reads a property of a local function');
   if (owner.kind === 'local' && typeof key !== 'symbol' && !(key === 'length' && isTypedArray(owner))) {
-    return readCell(cx, owner, typeof key === 'string' ? key : key.name);
+    return readCell(cx, owner, typeof key === 'string' ? key : nameOfKey(key));
   }
   if (owner.kind !== 'row') return only(builder, ABSENT);
   return key === 'length' && owner.table.form === 'Array'
@@ -128,16 +128,29 @@ function ifOwn(cx: Context, own: JsValue, present: (value: JsValue) => JsValue, 
   );
 }
 
-function checkPrivate(cx: Context, node: ES.Node, owner: Simple, key: PrivateKey): void {
+/** Settles which class a private name belongs to. */
+function declared(cx: Context, node: ES.Node, owner: Simple, key: PrivateKey): PrivateKey {
+  if (key.declaration !== undefined) return key;
   if (owner.kind === 'local') {
-    // Names are compared as text, so the function has to be part of the class that gave the object this one.
+    // Names are compared as text, so the function has to be part of just one class that gave the object this one.
     const definers = cx.findings.definersOf(key.name, owner.prototype);
-    if (definers.some((source) => !source.includes(cx.parsed.text)))
-      throw unsupported(cx, node, 'is a private name that two classes use');
-    return;
+    const own = definers.filter((source) => source.includes(cx.parsed.text));
+    if (definers.length > 0 && own.length !== 1) throw unsupported(cx, node, 'is a private name that two classes use');
+    return { ...key, declaration: String(definers.indexOf(own[0])) };
   }
   const answer = cx.world.privateName(key);
-  if (answer.kind === 'opaque' || answer.kind === 'pending') fromShape(cx, node, answer);
+  if ('declaration' in answer) return { ...key, declaration: answer.declaration };
+  fromShape(cx, node, answer);
+  return key;
+}
+
+/** Gives `absent` where the value has no such member. */
+export function readPrivate(cx: Context, node: ES.Node, owner: Simple, given: PrivateKey): JsValue {
+  if (owner.kind !== 'local' && owner.kind !== 'row' && !('reference' in owner)) return only(cx.builder, ABSENT);
+  const key = declared(cx, node, owner, given);
+  if (!('reference' in owner)) return readOwn(cx, node, owner, key);
+  if (cx.world.own(owner.reference, key).kind === 'absent') return only(cx.builder, ABSENT);
+  return readInherited(cx, node, owner, key, owner, (value) => value);
 }
 
 export function readProperty(
@@ -148,12 +161,7 @@ export function readProperty(
   use: Use = (value) => value,
 ): JsValue {
   const owner = key === 'length' ? viaTable(cx, receiver) : receiver;
-  if (typeof key === 'object') {
-    if (owner.kind !== 'local' && owner.kind !== 'row' && !('reference' in owner)) return throwAt(cx, node);
-    checkPrivate(cx, node, owner, key);
-    if (!('reference' in owner)) return ifOwn(cx, readOwn(cx, node, owner, key), use, () => throwAt(cx, node));
-    if (cx.world.own(owner.reference, key).kind === 'absent') return throwAt(cx, node);
-  }
+  if (typeof key === 'object') return ifOwn(cx, readPrivate(cx, node, owner, key), use, () => throwAt(cx, node));
   if ('reference' in owner) return readInherited(cx, node, owner, key, owner, use);
   const inherited = (): JsValue => readInherited(cx, node, prototypeOf(cx, node, owner), key, receiver, use);
   return ifOwn(cx, readOwn(cx, node, owner, key), use, inherited);
@@ -269,13 +277,12 @@ function writeProperty(cx: Context, node: ES.Node, owner: Simple, key: string | 
     throw unsupported(cx, node, 'sets a property of an array, a function or a primitive');
   }
   const define = (): JsValue => {
-    if (owner.kind === 'local') writeCell(cx, node, owner, typeof key === 'string' ? key : key.name, value);
+    if (owner.kind === 'local') writeCell(cx, node, owner, typeof key === 'string' ? key : nameOfKey(key), value);
     else if (owner.kind === 'row') writeColumn(cx, node, owner, key, value);
     else writeField(cx, node, owner.reference, key, value);
     return NEVER;
   };
   if (typeof key === 'object') {
-    checkPrivate(cx, node, owner, key);
     if (owner.kind !== 'local') define();
     else
       ifOwn(
@@ -315,7 +322,7 @@ export function writeMember(
   key: JsValue | PrivateKey,
   value: JsValue,
 ): void {
-  if ('name' in key) return writeProperty(cx, node, owner, key, value);
+  if ('name' in key) return writeProperty(cx, node, owner, declared(cx, node, owner, key), value);
   if (isNullish(owner)) return void throwAt(cx, node, key);
   cx.flow.split(known(cx, node, key), (simple) => {
     const index = resolveKey(cx, node, owner, simple);

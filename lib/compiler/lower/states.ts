@@ -11,7 +11,11 @@ import { loadValue, startReading, storeValue } from './storage';
 import { NEVER, type JsValue } from './values';
 
 export function nameOfKey(key: Key): string {
-  return typeof key === 'object' ? key.name : typeof key === 'string' ? `"${key}` : key.toString();
+  return typeof key === 'object'
+    ? `${key.name} ${key.declaration}`
+    : typeof key === 'string'
+      ? `"${key}`
+      : key.toString();
 }
 
 export function fieldName(owner: Reference, key: Key): string {

@@ -39,7 +39,9 @@ class Protector extends Rewriter {
     const { builder } = this;
     if (this.polls(loop)) {
       builder.block((polled) => {
-        const rounds = Math.min(workPerRound(loop), LONG_LOOP);
+        // An inner loop that polls counts its own rounds.
+        const silent = collect(loop.body, 'loop').filter((inner) => !this.polls(inner));
+        const rounds = Math.max(1, ...silent.map(workOf));
         builder.break(polled, builder.not(builder.value('pollDue', 'bool', [], { rounds })));
         builder.bail('guess', builder.value('overtaken', 'bool', []));
         builder.bail('retry', builder.value('holdsUp', 'bool', []));

@@ -1,6 +1,6 @@
 // Live handles on what functions have captured, kept for as long as each function lives.
 
-import type { PrivateKind } from './declarations.js';
+import type { PrivateMember } from './declarations.js';
 import { mainGlobal } from './inspector.js';
 import { inspect, resolve, type AnyFunction, type View } from './lookup.js';
 import { Unreadable } from './unreadable.js';
@@ -12,8 +12,7 @@ export interface Binding {
 }
 
 /** `get` and `set` throw what the function's own code would. An accessor has none, since it would run user code. */
-export interface PrivateName {
-  readonly kind: PrivateKind;
+export interface PrivateName extends PrivateMember {
   has(object: object): boolean;
   get(object: object): unknown;
   set(object: object, value: unknown): void;

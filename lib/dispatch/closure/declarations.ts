@@ -14,7 +14,11 @@ export interface Declaration {
   readonly user: Scope;
 }
 
-export type PrivateKind = 'field' | 'method' | 'accessor';
+export interface PrivateMember {
+  readonly kind: 'field' | 'method' | 'accessor';
+  /** The same for all the functions of the class that declares it. */
+  readonly declaration: string;
+}
 
 /** Analysis takes roughly half a second at this length, which few loops would win back. */
 const MAX_ANALYSED_LENGTH = 2_000_000;
@@ -38,7 +42,7 @@ export function findDeclaration(script: Script, span: Span, name: string): Decla
 }
 
 /** What the private `name`, with its `#`, is for the function at `span`. Undefined if we cannot tell. */
-export function findPrivateKind(script: Script, span: Span, name: string): PrivateKind | undefined {
+export function findPrivateMember(script: Script, span: Span, name: string): PrivateMember | undefined {
   for (let scope = findScope(script, span)?.upper; scope; scope = scope.upper) {
     const block: Node = scope.block;
     if (block.type !== 'ClassDeclaration' && block.type !== 'ClassExpression') continue;
@@ -46,8 +50,8 @@ export function findPrivateKind(script: Script, span: Span, name: string): Priva
     if (span.start < spanOf(block.body).start) continue;
     for (const member of block.body.body) {
       if (!('key' in member) || member.key.type !== 'PrivateIdentifier' || `#${member.key.name}` !== name) continue;
-      if (member.type === 'PropertyDefinition') return 'field';
-      return member.kind === 'method' ? 'method' : 'accessor';
+      const kind = member.type === 'PropertyDefinition' ? 'field' : member.kind === 'method' ? 'method' : 'accessor';
+      return { kind, declaration: `${script.hash}:${spanOf(member).start}` };
     }
   }
   return undefined;

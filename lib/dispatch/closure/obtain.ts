@@ -95,7 +95,7 @@ function examine({ fn, name }: Wish, view: View): OpenWish | undefined {
   if (!NAME.test(name) || name === 'arguments' || name === 'eval' || isInsideWith(view)) return refuse();
   if (name === 'this') return Object.hasOwn(fn, 'prototype') ? refuse() : { fn, name, view };
   if (name.startsWith('#')) {
-    const kind = view.site.privateKind(name);
+    const kind = view.site.privateMember(name)?.kind;
     return kind === 'field' || kind === 'method' ? { fn, name, view } : refuse();
   }
 
@@ -148,10 +148,10 @@ function accessorsSource(name: string): string {
 }
 
 function grantOwn({ fn, name, view }: OpenWish, accessors: unknown): void {
-  const kind = name === 'this' ? undefined : view.site.privateKind(name);
-  if (kind) {
+  const member = name === 'this' ? undefined : view.site.privateMember(name);
+  if (member) {
     const [get, set, has] = accessors as PrivateAccessors;
-    privateNames.set(fn, name, { kind, get, set, has });
+    privateNames.set(fn, name, { ...member, get, set, has });
     return;
   }
   // It throws before `super()` has returned, and never changes afterwards.

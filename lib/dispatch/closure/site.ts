@@ -2,7 +2,7 @@
 // place in the source, so it is worked out once for that place.
 
 import type { Proof } from './dead-zone.js';
-import type { PrivateKind } from './declarations.js';
+import type { PrivateMember } from './declarations.js';
 import { findFunction, getScript, type Script, type Span } from './scripts.js';
 import type { Location, Scope } from './snapshot.js';
 
@@ -38,7 +38,7 @@ export class Site {
   private usesLocalEarly: boolean | undefined;
   private readonly functionNames = new Map<string, boolean>();
   private readonly proofs = new Map<string, Proof>();
-  private readonly privateKinds = new Map<string, PrivateKind | undefined>();
+  private readonly privateMembers = new Map<string, PrivateMember | undefined>();
 
   constructor(
     private readonly location: Location,
@@ -77,11 +77,11 @@ export class Site {
   }
 
   /** Undefined unless a class around this place is known to declare `name`. */
-  privateKind(name: string): PrivateKind | undefined {
-    if (this.span && !this.privateKinds.has(name)) {
-      this.privateKinds.set(name, declarations().findPrivateKind(this.script(), this.span, name));
+  privateMember(name: string): PrivateMember | undefined {
+    if (this.span && !this.privateMembers.has(name)) {
+      this.privateMembers.set(name, declarations().findPrivateMember(this.script(), this.span, name));
     }
-    return this.privateKinds.get(name);
+    return this.privateMembers.get(name);
   }
 
   private findFunctionName(name: string): boolean {

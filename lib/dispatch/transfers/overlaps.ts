@@ -10,7 +10,7 @@ import { refusal } from './places';
 
 const TWO_WAYS = 'the loop writes an object or an array that it also reaches in another way';
 
-const nameOf = (key: Key): string | symbol => (typeof key === 'object' ? key.name : key);
+const nameOf = (key: Key): string | symbol => (typeof key === 'object' ? `${key.name} ${key.declaration}` : key);
 
 function touches({ columns, elements }: Table, key: string | symbol | undefined, forWriting: boolean): boolean {
   const isIndex = key === undefined || key === 'length' || (typeof key === 'string' && /^\d/.test(key));

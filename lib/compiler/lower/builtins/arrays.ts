@@ -134,7 +134,7 @@ const shortenTo = onFirst((cx, given, call) => {
 
 function lengthOf(isRight: (receiver: Simple) => boolean, scale: (receiver: Simple) => number): Builtin {
   return (cx, { node, receiver }) => {
-    if (!receiver || !isRight(receiver)) return throwAt(cx, node);
+    if (!receiver || !isRight(receiver)) throw unsupported(cx, node, 'is the length of a view that cannot be compiled');
     return scalar(
       cx.builder,
       cx.builder.binary('mul', lengthOfTyped(cx, node, receiver), cx.builder.constant(scale(receiver))),
@@ -160,9 +160,10 @@ export const ARRAY_BUILTINS: Builtins = {
     () => 1,
   ),
   'this.formOf': asking(formOf),
-  'this.isShared': asking((first) => {
+  'this.isShared': onFirst((cx, first, { node }) => {
+    if (first.kind === 'row') throw unsupported(cx, node, 'is atomic on an array that is held in another');
     const memory = first.kind === 'view' ? first.array : first;
-    return 'isShared' in memory && memory.isShared === true;
+    return literal(cx.builder, 'isShared' in memory && memory.isShared === true);
   }),
   'this.mayBeDetached': onFirst((cx, array, { node }) =>
     array.kind === 'local' || array.kind === 'view'

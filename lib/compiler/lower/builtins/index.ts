@@ -13,6 +13,7 @@ import { ELEMENT_BUILTINS } from './elements';
 import { ERROR_CONSTRUCTORS, GENERAL_BUILTINS } from './general';
 import { NUMBER_BUILTINS } from './numbers';
 import { OBJECT_BUILTINS } from './objects';
+import { WEAK_BUILTINS } from './weak';
 
 const CONSTRUCTORS: Builtins = { ...ARRAY_CONSTRUCTORS, ...ERROR_CONSTRUCTORS };
 const BUILTINS: Builtins = {
@@ -22,6 +23,7 @@ const BUILTINS: Builtins = {
   ...ELEMENT_BUILTINS,
   ...ELEMENT_BUILTINS,
   ...OBJECT_BUILTINS,
+  ...WEAK_BUILTINS,
   ...GENERAL_BUILTINS,
   ...COLD_BUILTINS,
 };
