@@ -59,6 +59,8 @@ export interface Compilation extends Pick<
   /** Whether any of that shares memory with something that it reads. */
   readonly readsWritten: boolean;
   readonly drawsRandom: boolean;
+  /** Each launch copies plain arrays or objects, whole. */
+  readonly copiesData: boolean;
   /** The launch must provide these, with a copy for each lane of each worker. */
   readonly laneMemories: readonly Memory[];
   readonly preconditions: Preconditions;
@@ -161,6 +163,7 @@ export function compile(lowered: Lowered, request: Request): Compilation {
     logsStores: accesses.some((access) => access.kind === 'store' && access.undoable),
     written,
     drawsRandom: lowered.drawsRandom,
+    copiesData: lowered.transfers.tables.length > 0,
     readsWritten: written.some((array) => realAliases.isRead(array)),
     laneMemories: [...new Set([...accesses.map(arrayOf), ...merged])].filter(({ scope }) => scope === 'lane'),
     merges: scheduled.merges,
