@@ -159,14 +159,17 @@ export function timSort(this: Library, work: List, most: number, precedes: Prece
   const bound = (fromTop: number): number => this.element(bounds, bounds.length - 1 - fromTop);
   const sizeOf = (fromTop: number): number =>
     fromTop + 1 < bounds.length ? bound(fromTop) - bound(fromTop + 1) : Infinity;
-  for (let end = 0; end < length;) {
-    end = this.makeRun(work, precedes, end, Math.min(end + shortest + roundsUp, length));
-    this.append(bounds, end);
-    while (bounds.length > 2) {
-      const [top, second, third] = [sizeOf(0), sizeOf(1), sizeOf(2)];
-      const isBalanced = second > top && third > second + top && (third === Infinity || sizeOf(3) > third + second);
-      if (isBalanced && end < length) break;
-      const skipped = third < top ? 1 : 0;
+  const isBalanced = (): boolean => {
+    const [top, second, third] = [sizeOf(0), sizeOf(1), sizeOf(2)];
+    return second > top && third > second + top && (third === Infinity || sizeOf(3) > third + second);
+  };
+  // Each round makes a run or merges two. Nested loops would triple the time that the analyses take.
+  for (let end = 0; end < length || bounds.length > 2;) {
+    if (end < length && (bounds.length <= 2 || isBalanced())) {
+      end = this.makeRun(work, precedes, end, Math.min(end + shortest + roundsUp, length));
+      this.append(bounds, end);
+    } else {
+      const skipped = sizeOf(2) < sizeOf(0) ? 1 : 0;
       patience = this.mergeRuns(work, precedes, bound(skipped + 2), bound(skipped + 1), bound(skipped), patience);
       this.setElement(bounds, bounds.length - 2 - skipped, bound(skipped));
       this.setElement(bounds, bounds.length - 2, end);
