@@ -10,7 +10,7 @@ function randomWords(random: Random, n: number): BigUint64Array {
 
 /** Steele, Lea and Flood's generator, with Vigna's constants. */
 export const splitmix64: Kernel = (random) => {
-  const n = 1_000_000;
+  const n = 4_000_000;
   const states = randomWords(random, n);
   const out = new BigUint64Array(n);
   return {

@@ -2,7 +2,6 @@
  * `parallelReduce`. Regrouped values are taken in blocks of 4,096 by position. A block has `lanes` running totals, and
  * each value joins the one of its position modulo `lanes`. The totals then join the result, in order.
  */
-import type { Compilation } from '../../compiler';
 import { plainJob, type Job, type Pass, type Strategy } from '../job';
 import { runJob } from '../run';
 import {
@@ -16,33 +15,29 @@ import {
 } from './combiners';
 import {
   fitsWindows,
-  runStep,
+  NOT_FUSED,
+  ranCompiled,
   returnBuffer,
   takeBuffer,
-  windowAt,
-  wrap,
-  type Vocabulary,
+  throughBuffer,
+  WORTH_FUSING,
   type Window,
-} from './wrappers';
+} from './windows';
+import { runStep, wrap, type Vocabulary } from './wrappers';
 
 const BLOCK = 4096;
 const LANES = 32;
-/** From this many items on, a light body is summed where it is computed, with no buffer between. */
-const WORTH_FUSING = 1 << 18;
 const FUSED_ITEMS = 1 << 24;
-/** In cycles for sixteen items. A dearer body gains nothing from fusing, and keeps its interior without it. */
-const LIGHT_BODY = 40;
-const NOT_FUSED = { cause: 'it is not light and pure', remedy: '' };
 
 type Numeric = (a: number, b: number) => number;
 
 /** Takes values one at a time, or whole blocks' totals. */
 export class Folder {
-  position = 0;
   /** False once a value has turned up that cannot be regrouped. */
   isGrouping = true;
   private readonly totals: number[];
-  private pending = 0;
+  /** How many values of the present block have come. */
+  pending = 0;
 
   constructor(
     private result: unknown,
@@ -60,11 +55,22 @@ export class Folder {
       return;
     }
     const { totals } = this;
-    const [value, at] = [+(given as number), this.position % BLOCK];
+    const value = +(given as number);
+    const at = this.pending;
     const lane = at & (this.lanes - 1);
     totals[lane] = at === lane ? value : this.regroup(totals[lane], value);
-    this.pending++;
-    if (++this.position % BLOCK === 0) this.finish();
+    if ((this.pending = at + 1) === BLOCK) this.finish();
+  }
+
+  /** What `feed` does for numbers, without boxing each. They must not run past the end of the present block. */
+  feedNumbers(values: Float64Array, from: number, to: number): void {
+    const { totals, lanes, regroup } = this;
+    for (let k = from, at = this.pending; k < to; k++, at++) {
+      const lane = at & (lanes - 1);
+      totals[lane] = at === lane ? values[k] : regroup(totals[lane], values[k]);
+    }
+    this.pending += to - from;
+    if (this.pending === BLOCK) this.finish();
   }
 
   join(totals: ArrayLike<number>, count: number): void {
@@ -75,7 +81,6 @@ export class Folder {
 
   /** Goes back to the start of the present block. */
   rewind(): void {
-    this.position -= this.pending;
     this.pending = 0;
   }
 
@@ -102,20 +107,27 @@ function totalLane(
 }
 
 function foldBuffer(user: Pass, folder: Folder, values: Float64Array, from: number, to: number): void {
-  while (from < to && folder.position % BLOCK !== 0) folder.feed(values[from++]);
-  const blocks = folder.isGrouping ? Math.floor((to - from) / BLOCK) : 0;
-  const totals = new Float64Array(blocks * folder.lanes);
-  if (blocks > 0)
-    runStep(user, [blocks, folder.lanes], totalLane, [totals, values, from, folder.lanes, folder.regroup]);
-  folder.join(totals, totals.length);
-  folder.position += blocks * BLOCK;
-  for (from += blocks * BLOCK; from < to; from++) folder.feed(values[from]);
+  const { lanes, regroup } = folder;
+  const first = Math.min(to, from + ((BLOCK - folder.pending) % BLOCK));
+  const blocks = Math.floor((to - first) / BLOCK);
+  folder.feedNumbers(values, from, first);
+  if (blocks > 0) {
+    const totals = takeBuffer(blocks * lanes);
+    runStep(user, [blocks, lanes], totalLane, [totals, values, first, lanes, regroup]);
+    folder.join(totals, blocks * lanes);
+    returnBuffer(totals);
+  }
+  folder.feedNumbers(values, first + blocks * BLOCK, to);
 }
 
-const objectToStrangers = ({ hasOpaqueBails }: Compilation) => (hasOpaqueBails ? MAY_NOT_BE_NUMBER : undefined);
-
-/** The body's values go to a buffer, a window at a time, and are folded from there. */
-function buffered(user: Pass, folder: Folder, combine: Combine, identity: number | undefined, from: number): Strategy {
+function buffered(
+  user: Pass,
+  folder: Folder,
+  combine: Combine,
+  identity: number | undefined,
+  from: number,
+  feeding: Job,
+): Strategy {
   const { starts, counts, total } = user.loop;
   const passOf = ({ range, base }: Window, values: Float64Array): Pass =>
     wrap(user, {
@@ -142,25 +154,16 @@ function buffered(user: Pass, folder: Folder, combine: Combine, identity: number
         return `const value = ${call(`base + ${outer}`, ...inner)}; values[${position}] = ${number};`;
       },
     });
-  const first = windowAt(user.loop, from);
-  const values = takeBuffer(first.length);
-  return {
-    ...passOf(first, values),
-    objection: objectToStrangers,
-    run(runner) {
-      for (let item = from; item < total;) {
-        const window = windowAt(user.loop, item);
-        runner(passOf(window, values), window.from);
-        foldBuffer(user, folder, values, window.from, window.length);
-        item = window.position + window.length;
-      }
-      returnBuffer(values);
-    },
-  };
+  return throughBuffer(user, from, {
+    passOf,
+    objection: ({ hasOpaqueBails }) => (hasOpaqueBails ? MAY_NOT_BE_NUMBER : undefined),
+    consume: (_, values, first, end) => foldBuffer(user, folder, values, first, end),
+    finishInV8: (item) => feeding.inV8(item, total),
+  });
 }
 
 /** An item is one lane of one block. That runs the body out of order, so it must have no effects at all. */
-function fused(user: Pass, folder: Folder, combine: Combine, identity: number, from: number): Strategy {
+function fused(user: Pass, folder: Folder, combine: Combine, identity: number, from: number, feeding: Job): Strategy {
   const { starts, total } = user.loop;
   const start = from - (from % BLOCK);
   const totals = takeBuffer((Math.min(FUSED_ITEMS, total) / BLOCK + 1) * LANES);
@@ -179,13 +182,13 @@ function fused(user: Pass, folder: Folder, combine: Combine, identity: number, f
     });
   return {
     ...passOf(start, Math.min(FUSED_ITEMS, total - start)),
-    objection: ({ canBail, written, lanes, cost, inOrder }) =>
-      canBail || written.length > 1 || inOrder || lanes === 1 || cost > LIGHT_BODY ? NOT_FUSED : undefined,
+    objection: ({ canBail, written, lanes, inOrder }) =>
+      canBail || written.length > 1 || inOrder || lanes === 1 ? NOT_FUSED : undefined,
     run(runner) {
-      folder.rewind();
       for (let position = start; position < total; position += FUSED_ITEMS) {
         const pass = passOf(position, Math.min(FUSED_ITEMS, total - position));
-        runner(pass, 0);
+        if (!ranCompiled(runner, pass)) return feeding.inV8(Math.max(position, from), total);
+        if (position === start) folder.rewind();
         folder.join(totals, pass.loop.total);
       }
       returnBuffer(totals);
@@ -205,8 +208,8 @@ function groupingJob(user: Pass, folder: Folder, combine: Combine, identity: num
       if (!folder.isGrouping || !fitsWindows(loop)) return [{ ...user, objection: () => MAY_NOT_BE_NUMBER, run() {} }];
       const mayFuse = identity !== undefined && loop.counts.length === 1 && loop.total >= WORTH_FUSING;
       return [
-        ...(mayFuse ? [fused(user, folder, combine, identity, from)] : []),
-        buffered(user, folder, combine, identity, from),
+        ...(mayFuse ? [fused(user, folder, combine, identity, from, feeding)] : []),
+        buffered(user, folder, combine, identity, from, feeding),
       ];
     },
   };

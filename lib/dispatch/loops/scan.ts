@@ -2,7 +2,7 @@
  * `parallelScan`. Regrouped values are taken in blocks of 64 by position. Within a block, each prefix goes on from the
  * one before. A block starts from the start of the last one combined with that block's own total.
  */
-import { plainJob, type Pass, type Strategy } from '../job';
+import { plainJob, type Job, type Pass, type Strategy } from '../job';
 import { runJob } from '../run';
 import {
   ARITHMETIC,
@@ -14,15 +14,33 @@ import {
   unexpected,
   type Combine,
 } from './combiners';
-import { returnBuffer, runStep, takeBuffer, windowAt, wrap, type Vocabulary, type Window } from './wrappers';
+import { arrayClassOf } from '../intrinsics';
+import {
+  NOT_FUSED,
+  ranCompiled,
+  returnBuffer,
+  takeBuffer,
+  threadsFor,
+  throughBuffer,
+  WORTH_FUSING,
+  type Window,
+} from './windows';
+import { runStep, wrap, type Vocabulary } from './wrappers';
 
 const BLOCK = 64;
+/** For each thread. Few enough that a window is still in the cache when it is read for the second time. */
+const FUSED_BLOCKS = 1 << 12;
+/** The opening launch repeats one window's work. */
+const FEWEST_WINDOWS = 8;
+/** In cycles for a block. A dearer body is better computed once, on lanes, into a buffer. */
+const LIGHT_BLOCK = 140;
 
 type Numeric = (a: number, b: number) => number;
 type Output = Record<number, unknown>;
 
 export class Scanner {
-  position = 0;
+  /** How many values of the present block have come. */
+  pending = 0;
   /** False once a value has turned up that cannot be regrouped. */
   isGrouping = true;
   private start: number;
@@ -44,25 +62,39 @@ export class Scanner {
       typeof prefix === 'number' && (typeof given === 'number' || (this.takesAnyNumberLike && isNumberLike(given)));
     if (!this.isGrouping) return prefix;
     const value = +(given as number);
-    this.total = this.position % BLOCK === 0 ? value : this.regroup(this.total, value);
-    if (++this.position % BLOCK === 0) this.prefix = this.start = this.regroup(this.start, this.total);
+    this.total = this.pending === 0 ? value : this.regroup(this.total, value);
+    if ((this.pending = (this.pending + 1) & (BLOCK - 1)) === 0)
+      this.prefix = this.start = this.regroup(this.start, this.total);
     return prefix;
   }
 
-  /** Turns whole blocks' totals into their starts. */
-  skip(totals: Float64Array, blocks: number): void {
+  /** Turns the totals of the next whole blocks into their starts, and gives the start of the block after them. */
+  findStarts(totals: Float64Array, blocks: number, starts: Float64Array): number {
     let start = this.start;
     for (let k = 0; k < blocks; k++) {
       const total = totals[k];
-      totals[k] = start;
+      starts[k] = start;
       start = this.regroup(start, total);
     }
+    return start;
+  }
+
+  skipTo(start: number): void {
     this.prefix = this.start = start;
-    this.position += blocks * BLOCK;
   }
 }
 
-function totalBlock(block: number, totals: Float64Array, values: Float64Array, first: number, combine: Numeric): void {
+/** Blocks lie too far apart for lanes to gain anything. Rows of one item keep them off lanes. */
+const oneByOne = (blocks: number): number[] => [blocks, 1];
+
+function totalBlock(
+  block: number,
+  _: number,
+  totals: Float64Array,
+  values: Float64Array,
+  first: number,
+  combine: Numeric,
+): void {
   let total = values[first + block * 64];
   for (let k = 1; k < 64; k++) total = combine(total, values[first + block * 64 + k]);
   totals[block] = total;
@@ -70,6 +102,7 @@ function totalBlock(block: number, totals: Float64Array, values: Float64Array, f
 
 function scanBlock(
   block: number,
+  _: number,
   starts: Float64Array,
   values: Float64Array,
   first: number,
@@ -89,16 +122,17 @@ function scanBuffer(
   scanner: Scanner,
   values: Float64Array,
   out: Output,
-  { base, from }: Window,
+  base: number,
+  from: number,
   to: number,
 ): void {
-  for (; from < to && scanner.position % BLOCK !== 0; from++) out[base + from] = scanner.feed(values[from]);
+  for (; from < to && scanner.pending > 0; from++) out[base + from] = scanner.feed(values[from]);
   const blocks = scanner.isGrouping ? Math.floor((to - from) / BLOCK) : 0;
   if (blocks > 0) {
     const totals = takeBuffer(blocks);
-    runStep(user, [blocks], totalBlock, [totals, values, from, scanner.regroup]);
-    scanner.skip(totals, blocks);
-    runStep(user, [blocks], scanBlock, [totals, values, from, scanner.regroup, out, base]);
+    runStep(user, oneByOne(blocks), totalBlock, [totals, values, from, scanner.regroup]);
+    scanner.skipTo(scanner.findStarts(totals, blocks, totals));
+    runStep(user, oneByOne(blocks), scanBlock, [totals, values, from, scanner.regroup, out, base]);
     returnBuffer(totals);
   }
   for (from += blocks * BLOCK; from < to; from++) out[base + from] = scanner.feed(values[from]);
@@ -115,10 +149,9 @@ function buffered(
   identity: number | undefined,
   out: Output,
   from: number,
+  finishInV8: (from: number) => void,
 ): Strategy {
-  const first = windowAt(user.loop, from);
-  const values = takeBuffer(first.length);
-  const passOf = ({ range, base }: Window): Pass =>
+  const passOf = ({ range, base }: Window, values: Float64Array): Pass =>
     wrap(user, {
       name: `scan buffer ${identity === undefined}`,
       range,
@@ -129,22 +162,72 @@ function buffered(
         return `const value = ${call('base + i0')}; out[base + i0] = values[i0] = ${number};`;
       },
     });
-  return {
-    ...passOf(first),
+  return throughBuffer(user, from, {
+    passOf,
     objection: ({ inOrder, hasOpaqueBails }) => inOrder ?? (hasOpaqueBails ? MAY_NOT_BE_NUMBER : undefined),
-    run(runner) {
-      for (let item = from; item < user.loop.total;) {
-        const window = windowAt(user.loop, item);
-        let reached = window.length;
-        try {
-          runner(passOf(window), window.from, (inV8) => (reached = inV8));
-          reached = window.length;
-        } finally {
-          scanBuffer(user, scanner, values, out, window, reached);
+    consume: ({ base }, values, first, end) => scanBuffer(user, scanner, values, out, base, first, end),
+    finishInV8,
+  });
+}
+
+/**
+ * An item writes the prefixes of one block, and totals a block of the next window, so reading and writing overlap. That
+ * runs the body twice and out of order, so it must have no effects, draw no random numbers, and not read `out`.
+ */
+function fused(
+  user: Pass,
+  scanner: Scanner,
+  combine: Combine,
+  identity: number,
+  out: Output,
+  from: number,
+  feeding: Job,
+): Strategy {
+  const { total } = user.loop;
+  const start = Math.ceil(from / BLOCK) * BLOCK;
+  const end = total - (total % BLOCK);
+  const most = Math.min(FUSED_BLOCKS * threadsFor(user.loop), Math.ceil((end - start) / BLOCK / FEWEST_WINDOWS));
+  const [starts, totals] = [takeBuffer(most), takeBuffer(most)];
+  const blocksAt = (first: number): number => Math.min(most, (end - first) / BLOCK);
+  const passOf = (first: number, ahead: number): Pass =>
+    wrap(user, {
+      name: 'fused scan',
+      range: { starts: [0, 0], counts: oneByOne(blocksAt(first)) },
+      values: { starts, totals, out, combine, identity, first, ahead },
+      write: ({ call }) => `
+        let prefix = starts[i0];
+        let total = identity;
+        for (let k = 0; k < ${BLOCK}; k++) {
+          const at = i0 * ${BLOCK} + k;
+          out[first + at] = prefix = combine(prefix, ${call('first + at')});
+          total = combine(total, ${call('ahead + at')});
         }
-        item = window.position + window.length;
+        totals[i0] = total;`,
+    });
+  // This launch is only for the totals. What it writes to `out` is overwritten.
+  const opening = passOf(start, start);
+  return {
+    ...opening,
+    objection: ({ canBail, written, readsWritten, drawsRandom, copiesData, inOrder, cost }) =>
+      canBail || written.length > 2 || readsWritten || drawsRandom || copiesData || inOrder || cost > LIGHT_BLOCK
+        ? NOT_FUSED
+        : undefined,
+    run(runner) {
+      if (!ranCompiled(runner, opening)) return feeding.inV8(from, total);
+      feeding.inV8(from, start);
+      let [first, ahead] = [start, start];
+      while (first < end && scanner.isGrouping) {
+        const blocks = blocksAt(first);
+        const next = first + blocks * BLOCK;
+        const after = scanner.findStarts(totals.subarray((first - ahead) / BLOCK), blocks, starts);
+        // Near the end the window ahead moves back, to stay within the range.
+        ahead = Math.min(next, end - blocks * BLOCK);
+        if (!ranCompiled(runner, passOf(first, ahead))) break;
+        scanner.skipTo(after);
+        first = next;
       }
-      returnBuffer(values);
+      feeding.inV8(first, total);
+      for (const buffer of [starts, totals]) returnBuffer(buffer);
     },
   };
 }
@@ -165,8 +248,12 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
       }),
       user,
     );
+    const finishInV8 = (from: number): void => feeding.inV8(from, user.loop.total);
+    const mayFuse = (from: number): boolean =>
+      scanner.isGrouping && arrayClassOf(out) !== undefined && user.loop.total - from >= WORTH_FUSING;
     const strategies = (from: number): Strategy[] => [
-      ...(scanner.isGrouping ? [buffered(user, scanner, combine, arithmetic?.identity, out, from)] : []),
+      ...(arithmetic && mayFuse(from) ? [fused(user, scanner, combine, arithmetic.identity, out, from, feeding)] : []),
+      ...(scanner.isGrouping ? [buffered(user, scanner, combine, arithmetic?.identity, out, from, finishInV8)] : []),
       ...feeding.strategies(from),
     ];
     return runJob({ ...feeding, strategies });
@@ -184,7 +271,11 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
     if (!operator || arithmetic || typeof state.prefix !== 'number' || !isOriginal(combine, operator))
       return inOrder.strategies(from);
     const scanner = new Scanner(state.prefix, combine, combine as Numeric, false);
-    return [buffered(user, scanner, combine, undefined, out, from), ...inOrder.strategies(from)];
+    const finishInV8 = (item: number): void => {
+      state.prefix = scanner.prefix;
+      inOrder.inV8(item, user.loop.total);
+    };
+    return [buffered(user, scanner, combine, undefined, out, from, finishInV8), ...inOrder.strategies(from)];
   };
   runJob({ ...inOrder, strategies });
 }

@@ -7,9 +7,7 @@ import type { AnyFunction } from '../closure';
 import { signatureOf } from '../in-v8';
 import { plainJob, type Pass } from '../job';
 import type { Loop } from '../loop';
-import { machine } from '../machine';
 import { runAdaptively } from '../run';
-import { settings } from '../settings';
 import { Site, siteOf } from '../site';
 
 /** The pieces of text that a wrapper is written with. */
@@ -74,53 +72,4 @@ export function runStep<Args extends unknown[]>(
   const site = siteOf(loop);
   site.hasWarned = true;
   runAdaptively(plainJob({ loop, site }));
-}
-
-/** A body's values go through a buffer of about this many doubles for each thread, which stays in the cache. */
-const WINDOW = 1 << 16;
-const LONGEST_ROW = 1 << 24;
-const MOST_SPARE_BUFFERS = 3;
-
-/** Whole rows of the outermost dimension, as a range that starts at zero there. */
-export interface Window {
-  readonly range: Pick<Loop, 'starts' | 'counts'>;
-  /** What to add to the outermost index. */
-  readonly base: number;
-  /** The position of its first item in the whole range, the first item that is left to do, and its length. */
-  readonly position: number;
-  readonly from: number;
-  readonly length: number;
-}
-
-export function fitsWindows({ counts }: Loop): boolean {
-  return counts.slice(1).reduce((a, b) => a * b, 1) <= LONGEST_ROW;
-}
-
-/** The window that holds an item, which may be the one past the end. */
-export function windowAt({ starts, counts, options }: Loop, item: number): Window {
-  const threads = options.threads ?? settings().threads ?? machine().cores;
-  const row = counts.slice(1).reduce((a, b) => a * b, 1) || 1;
-  const rows = Math.ceil((WINDOW * threads) / row);
-  const first = Math.floor(item / row / rows) * rows;
-  const count = Math.min(rows, counts[0] - first);
-  const range = { starts: [0, ...starts.slice(1)], counts: [count, ...counts.slice(1)] };
-  return {
-    range,
-    base: starts[0] + first,
-    position: first * row,
-    from: item - first * row,
-    length: range.counts.reduce((a, b) => a * b),
-  };
-}
-
-const spareBuffers: Float64Array[] = [];
-
-/** Its contents are left over from other loops. */
-export function takeBuffer(length: number): Float64Array {
-  const at = spareBuffers.findIndex((buffer) => buffer.length >= length && buffer.length <= 4 * length);
-  return at < 0 ? new Float64Array(Math.ceil(length)) : spareBuffers.splice(at, 1)[0];
-}
-
-export function returnBuffer(buffer: Float64Array): void {
-  if (buffer.length <= 16 * WINDOW && spareBuffers.unshift(buffer) > MOST_SPARE_BUFFERS) spareBuffers.pop();
 }
