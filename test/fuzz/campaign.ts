@@ -11,7 +11,11 @@ export interface Campaign {
   /** The number of the first kernel. */
   readonly from?: number;
   readonly count: number;
+  /** Kernels whose source does not match are passed over. */
+  readonly matching?: RegExp;
   readonly processes?: number;
+  /** No kernel is started after this long. */
+  readonly seconds?: number;
   /** The run ends once this many kernels have failed. */
   readonly mostFailures?: number;
   /** How long each failure may be shrunk for. */
@@ -31,6 +35,7 @@ export async function fuzz(campaign: Campaign): Promise<Tally> {
     let program: string | undefined;
     let deadline = Infinity;
     const agrees = async (scenario: string): Promise<boolean> => {
+      if (!program && campaign.matching?.test(scenario) === false) return true;
       const verdict = await runner.run(scenario);
       if (!program) {
         tally.add(verdict);
@@ -49,10 +54,12 @@ export async function fuzz(campaign: Campaign): Promise<Tally> {
   }
 
   let next = from;
+  const end = Date.now() + 1000 * (campaign.seconds || Infinity);
+  const goesOn = (): boolean => next < from + count && tally.failures < mostFailures && Date.now() < end;
   async function work(): Promise<void> {
     const runner = new Runner();
     try {
-      while (next < from + count && tally.failures < mostFailures) await tryKernel(runner, next++);
+      while (goesOn()) await tryKernel(runner, next++);
     } finally {
       runner.stop();
     }

@@ -148,16 +148,21 @@ export function judge(abreast: typeof Abreast, scenario: Scenario, outline: type
       check(arrays, run, stateOf) {
         let error = 'nothing';
         let result: unknown;
+        const logged: unknown[] = [];
         const guarded = (): void => {
+          const { write } = process.stdout;
+          process.stdout.write = (text: unknown) => logged.push(text) > 0;
           try {
             result = run();
           } catch (thrown) {
             error = show(thrown);
+          } finally {
+            process.stdout.write = write;
           }
         };
         if (mode === 'compiled') plans.push(abreast.explain(guarded));
         else guarded();
-        const state = outline({ ...stateOf?.(), result });
+        const state = outline({ ...stateOf?.(), result, logged });
         errors.length = 0;
         const owners = Object.entries(arrays).filter(([, array]) => wholes.has(array));
         outcomes.push({ error, state, arrays: owners.map(([name, array]) => [name, wholes.get(array)!]) });

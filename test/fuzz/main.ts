@@ -1,6 +1,6 @@
 /**
- * `npm run fuzz -- [--count N] [--seed N] [--from N] [--processes N] [--failures N] [--shrink SECONDS]`. Failing
- * programs go to stdout, the rest to stderr.
+ * `npm run fuzz -- [--count N] [--seed N] [--from N] [--matching REGEXP] [--processes N] [--failures N]
+ * [--seconds N] [--shrink SECONDS]`. Failing programs go to stdout, the rest to stderr.
  */
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
@@ -15,6 +15,8 @@ async function main(): Promise<void> {
       count: { type: 'string', default: '5000' },
       seed: { type: 'string', default: String(randomInt(2 ** 31)) },
       from: { type: 'string', default: '0' },
+      matching: { type: 'string', default: '' },
+      seconds: { type: 'string', default: '0' },
       processes: { type: 'string', default: String(info().cores) },
       failures: { type: 'string', default: '1' },
       shrink: { type: 'string', default: '60' },
@@ -32,6 +34,8 @@ async function main(): Promise<void> {
     seed,
     count,
     from: option('from'),
+    matching: new RegExp(values.matching),
+    seconds: option('seconds'),
     processes: option('processes', 1),
     mostFailures: option('failures', 1),
     shrinkSeconds: option('shrink'),

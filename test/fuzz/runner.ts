@@ -10,6 +10,9 @@ const PATIENCE = 20_000;
 /** V8 and the inspector keep every script, so a process slowly grows. */
 const SCENARIOS_PER_PROCESS = 1000;
 
+/** The compiler makes much short-lived garbage. */
+const ROOMY_NURSERY = '--min-semi-space-size=32';
+
 const SERVER = `
   const abreast = require(${JSON.stringify(join(__dirname, '../../dist'))});
   const judge = ${judge};
@@ -22,7 +25,7 @@ export class Runner {
 
   run(scenario: string): Promise<Verdict> {
     if (++this.serial % SCENARIOS_PER_PROCESS === 0) this.stop();
-    const child = (this.child ??= spawn(process.execPath, ['-e', SERVER], {
+    const child = (this.child ??= spawn(process.execPath, [ROOMY_NURSERY, '-e', SERVER], {
       stdio: ['ignore', 'inherit', 'pipe', 'ipc'],
     }));
     return new Promise((resolve) => {

@@ -17,6 +17,7 @@ const PARTS: Partial<Record<Variable['type'], string[]>> = { record: ['.x', '.y'
 
 function anyFeatures(draw: Choices): Features {
   const pure = draw.chance(0.15);
+  const habits = draw.chance(0.25) && !pure ? draw.list('habit', 1, 2, () => anyHabit(draw)) : [];
   return {
     flavour: draw.pick(['integer', 'mixed', 'float', 'integer', 'mixed'] as const),
     bigints: draw.chance(0.2),
@@ -25,10 +26,11 @@ function anyFeatures(draw: Choices): Features {
     loose: draw.chance(0.15),
     maths: draw.chance(0.12),
     pure,
-    habits: draw.chance(0.22) && !pure ? draw.list('habit', 1, 2, () => anyHabit(draw)) : [],
+    habits,
     binary: draw.chance(0.1) && !pure,
     objects: draw.oneOf<Features['objects']>([15, () => false], [2, () => 'local'], [3, () => 'captured']),
     catches: draw.chance(0.06),
+    logs: draw.chance(habits.length > 0 ? 0.35 : 0.1),
   };
 }
 
@@ -38,12 +40,14 @@ function anyLayout(draw: Choices): Layout {
   return { stride, first: stride === '1' ? item : `${item} * ${stride}` };
 }
 
+const isSpecial = (scope: Scope): boolean => specialStatements(scope).some(([weight]) => weight);
+
 /** Ends a body with what its kernel is about, which the statements before may have missed. */
 function ending(outer: Scope): string[] {
   const { draw, kernel, returns } = outer;
   let scope = outer;
-  const most = specialStatements(scope).some(([weight]) => weight) ? 2 : 0;
-  const special = draw.list('special', Math.min(1, most), most, () => {
+  const [least, most] = isSpecial(scope) ? [1, 3] : [0, 0];
+  const special = draw.list('special', least, most, () => {
     const [lines, ...declared] = draw.oneOf(...specialStatements(scope));
     scope = declare(scope, ...declared);
     return lines;
@@ -90,7 +94,7 @@ function anyBody(draw: Choices, kernel: Kernel, { returns, given }: Caller): { o
   if (given) scope = declare(scope, { name: given, type: 'number' });
   const accumulator = draw.chance(0.4) ? [`let sum = ${number({ ...scope, depth: 0 })};`] : [];
   if (accumulator.length > 0) scope = declare(scope, { name: 'sum', type: 'number', mutable: true });
-  const statements = sequence(scope, 0, 3, ending);
+  const statements = sequence(scope, 0, isSpecial(scope) ? 2 : 3, ending);
   return { outside: outer?.lines ?? [], inside: [...(outer ? [outer.call] : []), ...accumulator, ...statements] };
 }
 
@@ -121,7 +125,7 @@ function smallScenario(draw: Choices, simd: string): string {
   const params = [form.params, ...args].join(', ');
 
   let isFirst = true;
-  const calls = draw.list('call', 1, 3, () => {
+  const calls = draw.list('call', 1, draw.chance(0.3) ? 4 : 2, () => {
     // Most of a later call stays as it was, so that the code is reused and its guards decide.
     const changes = (): boolean => draw.chance(0.35) || isFirst;
     const sized = draw.part('size', () => (changes() ? form.size() : undefined));

@@ -19,6 +19,8 @@ export interface Features {
   readonly binary: boolean;
   readonly objects: false | 'local' | 'captured';
   readonly catches: boolean;
+  /** Whether some items log, which hands them to V8 without ending the loop. */
+  readonly logs: boolean;
 }
 
 /** How the elements of an output are shared out: each item owns `stride` of them in a row. */

@@ -170,12 +170,19 @@ function attempt(scope: Scope): string[] {
   ];
 }
 
+function logging(scope: Scope): string[] {
+  const { draw } = scope;
+  const test = draw.pick(['i % 19 === 3', 'i === 1', 'i === n - 1', 'i === n - 2', '(i & 15) > 13']);
+  return [`if (${test}) console.log(i${draw.chance(0.5) ? `, ${number({ ...scope, depth: 1 })}` : ''});`];
+}
+
 /** A statement of the kinds that only some kernels have. */
 export function specialStatements(scope: Scope): Option<Made>[] {
-  const { habits, binary, objects } = scope.kernel.features;
+  const { habits, binary, objects, logs } = scope.kernel.features;
   return [
     [habits.length > 0 && 6, () => sharedStatement(scope)],
     [binary && 6, () => [[binaryStatement(scope)]]],
+    [logs && 6, () => [logging(scope)]],
     [objects && 10, () => objectStatement(scope)],
   ];
 }
