@@ -164,6 +164,37 @@ describe.each([
     },
   ],
   [
+    'rows that a loop keeps from round to round',
+    () => (x, i) => {
+      let [older, old] = [new Float64Array(30), new Float64Array(30).fill(x)];
+      for (let round = 0; round < i % 7; round++) {
+        const row = old.map((value, k) => value / 2 + older[29 - k] + k);
+        older = old;
+        old = row;
+      }
+      return old[i % 30] - older[3];
+    },
+  ],
+  [
+    'a row that starts short and grows',
+    () => (x, i) => {
+      let last = [1];
+      for (let round = 0; round < i % 25; round++) {
+        const row = [1];
+        for (let k = 1; k <= last.length; k++) row[k] = last[k - 1] + (last[k] ?? 0);
+        last = row;
+      }
+      return last[last.length >> 1] + x;
+    },
+  ],
+  [
+    'several long arrays from one callback',
+    () => (x, i) => {
+      const rows = Array.from({ length: 3 }, (_, k) => new Float64Array(40).fill(k + x));
+      return rows[0][i % 40] + rows[2][1];
+    },
+  ],
+  [
     'a recursion that branches',
     () => {
       const fib = (k) => (k < 2 ? k : fib(k - 1) + fib(k - 2));

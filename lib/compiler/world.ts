@@ -104,6 +104,8 @@ export interface PrivateKey {
   readonly declaration?: string;
 }
 
+export type Sort = 'Array' | 'TypedArray';
+
 export type Key = string | symbol | PrivateKey;
 
 /** An item has to run in V8 before the question can be answered. */
@@ -150,6 +152,11 @@ export interface World extends Questions {
   readonly args: readonly Shape[];
   /** How to get the running V8's bits for a function of `Math`, if there is a way. The answer never changes. */
   recipe(name: string): Recipe | undefined;
+  /**
+   * The fewest elements in which the running V8's sort looks for runs. Nothing if it compares in an order that the
+   * library cannot follow. The answer never changes.
+   */
+  sortVariant(sort: Sort): number | undefined;
   /** Tries the transfers, and reports the values that they have no kind for yet: all of them, or the first few. */
   survey(transfers: Transfers, thorough: boolean): Sighting[];
 }

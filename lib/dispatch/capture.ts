@@ -5,6 +5,7 @@
 import type { Questions, Shape, World } from '../compiler/world';
 import type { Reading } from './reading';
 import { recipeFor } from './recipes';
+import { sortVariant } from './sorts';
 import { Loader } from './transfers/loader';
 
 /** It holds no value of the call that first asked it, save weakly. */
@@ -77,6 +78,7 @@ export function recordingWorld(reading: Reading, questions: Question[]): World {
     body: record(askBody),
     args: reading.loop.args.map((_, k) => record(askArgument(k))),
     recipe: recipeFor,
+    sortVariant,
     survey: (transfers, thorough) => new Loader(transfers, reading, { pin, thorough }).gather(),
   };
 }

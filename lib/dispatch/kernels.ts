@@ -1,6 +1,7 @@
 /** The compiled forms of one body: one entry for each set of shapes, and in it one variant for each set of guards. */
 import { addon, type Code } from '../addon';
 import { compile, lower, type Compilation, type Lowered, type Request } from '../compiler';
+import { sizeOf } from '../compiler/ir/ir';
 import { Unsupported, type Obstacle } from '../compiler/obstacle';
 import type { Target } from '../compiler/target';
 import { answersAgain, recordingWorld, type Question } from './capture';
@@ -25,6 +26,8 @@ const MOST_SPECIALISED = 4;
 const HEADROOM = 2000;
 /** A copy that was given up is taken to cost this many times the loop. */
 const COSTLY = 4;
+/** In milliseconds, for the passes and LLVM together. */
+const TIME_PER_OPERATION = 0.1;
 
 export interface Variant {
   readonly compilation: Compilation;
@@ -204,6 +207,8 @@ export class Kernels {
       compilation.preconditions.admit(frame);
     const found = entry.variants.find(suits);
     if (found || !mayCompile || entry.failure) return found;
+    order.call.compileTime = TIME_PER_OPERATION * sizeOf(lowered.kernel.root.body);
+    if (order.call.compileTime > order.call.allowance) return undefined;
 
     const started = performance.now();
     const earlier = entry.variants.filter(({ request }) => request.target === target);

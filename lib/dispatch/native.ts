@@ -28,6 +28,8 @@ export interface Manner {
   readonly plan: Plan | undefined;
   /** The milliseconds that the remaining items would take there. */
   readonly timeInV8: number;
+  /** The milliseconds that compiling may take. */
+  readonly allowance: number;
 }
 
 export interface Outcome {
@@ -59,7 +61,7 @@ class Attempt {
     private readonly job: Job,
     private readonly manner: Manner,
   ) {
-    this.call = new Call(manner.timeInV8);
+    this.call = new Call(manner.timeInV8, manner.allowance);
   }
 
   run(start: number): Outcome {
@@ -216,7 +218,9 @@ class Attempt {
 }
 
 /** Runs the items from `from` on in compiled code, if it can. */
-export function runNatively(job: Job, from: number, manner: Manner): Outcome & Pick<Call, 'copyTime'> {
+export function runNatively(job: Job, from: number, manner: Manner): Outcome & Pick<Call, 'copyTime' | 'compileTime'> {
   const attempt = new Attempt(job, manner);
-  return { ...attempt.run(from), copyTime: attempt.call.copyTime };
+  const outcome = attempt.run(from);
+  const { copyTime, compileTime } = attempt.call;
+  return { ...outcome, copyTime, compileTime };
 }

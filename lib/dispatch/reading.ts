@@ -84,11 +84,16 @@ export class Call {
   seed = drawInV8();
   /** The milliseconds that the last copy of its plain arrays and objects took. */
   copyTime = 0;
+  /** What compiling was expected to take, if it came to that. */
+  compileTime = 0;
   /** Those that an item has been run for. */
   readonly wished: Wish[] = [];
 
-  /** `timeInV8` is what the rest of the loop would take there, in milliseconds. */
-  constructor(readonly timeInV8: number) {}
+  /** In milliseconds: what the rest of the loop would take in V8, and what compiling may take. */
+  constructor(
+    readonly timeInV8: number,
+    readonly allowance: number,
+  ) {}
 
   reseed(): void {
     this.seed = drawInV8();

@@ -89,12 +89,9 @@ export function runAdaptively(job: Job): void {
             ((total - done) * site.timePerItem).toFixed(1),
           );
         [looked, compiled] = [true, mayCompile];
-        done = runNatively(job, done, {
-          mayCompile,
-          forced: false,
-          plan: undefined,
-          timeInV8: (total - done) * site.timePerItem,
-        });
+        const timeInV8 = (total - done) * site.timePerItem;
+        const allowance = site.credit + timeInV8;
+        done = runNatively(job, done, { mayCompile, forced: false, plan: undefined, timeInV8, allowance });
         if (done === total) return;
       }
     }
@@ -119,7 +116,10 @@ export function runJob(job: Job): void {
   if (!plans && !job.loop.options.ensure) return runAdaptively(job);
   const plan = plans && new Plan(placeOfCall(job.loop));
   if (plan) plans!.push(plan);
-  job.inV8(runNatively(job, 0, { mayCompile: true, forced: true, plan, timeInV8: Infinity }), job.loop.total);
+  job.inV8(
+    runNatively(job, 0, { mayCompile: true, forced: true, plan, timeInV8: Infinity, allowance: Infinity }),
+    job.loop.total,
+  );
 }
 
 /** Calls `run`, with each loop in it left to V8 whatever its options say. */

@@ -22,6 +22,8 @@ export class Site {
   credit = 0;
   /** The time that a warm call takes to read its captures and check its guards. */
   overhead = 0;
+  /** What compiling is expected to take, once the body has been lowered. */
+  compileTime = 0;
   /** Whether the last attempt found code to run. */
   isWarm = false;
   hasTried = false;

@@ -1,7 +1,8 @@
 /**
- * Built-ins written in the subset that kernels use, and compiled into each kernel from their own text. They never run in
- * V8. They have no free variables but `Math`, `Number`, `BigInt`, `NaN`, `Infinity` and `undefined`, and reach the
- * primitives and each other through `this`. They call no method of an array or a string, as a user may have replaced it.
+ * Built-ins written in the subset that kernels use, and compiled into each kernel from their own text. Only the sorts
+ * ever run in V8, to be checked against its own. They have no free variables but `Math`, `Number`, `BigInt`, `NaN`,
+ * `Infinity` and `undefined`, and reach the primitives and each other through `this`. They call no method of an array
+ * or a string, as a user may have replaced it.
  */
 import * as binary from './binary';
 import * as collections from './collections';

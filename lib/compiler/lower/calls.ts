@@ -8,9 +8,10 @@ import { fixedKey } from './literals';
 import { makeArray, makeObject, prototypeOfLiteral, writeCell } from './locals';
 import { prototypeOf, readProperty } from './members';
 import { bindPattern } from './patterns';
-import { Recursion, type Recur } from './recursion';
+import { Recursion, type Body, type Recur } from './recursion';
 import { lowerStatements, withTarget } from './statements';
 import { nameOfKey } from './states';
+import { lowerAsLoop } from './tail-calls';
 import { ABSENT, isPrimitive, literal, NEVER, only, UNDEFINED, type JsValue, type Simple } from './values';
 import { closureOf, enterScope, hoistFunctions, readInitialised } from './variables';
 
@@ -153,7 +154,8 @@ function inline(caller: Context, definition: Context, node: ES.Function | ES.Cla
   if (running && !target) return running.recur(caller, call);
 
   const name = findings.siteOf([node]);
-  const [recurses, stores] = [`recurses ${name}`, `stores ${name}`];
+  // Each of these marks rules out one form: inlining, a plain loop, a loop with a stack.
+  const [recurses, stacks, stores] = ['recurses', 'stacks', 'stores'].map((mark) => `${mark} ${name}`);
   if (outer.length > 0) copies.set(outer[0], (copies.get(outer[0]) ?? 0) + 1);
   if (outer.length === DEEPEST_RECURSION || copies.get(outer[0])! > MOST_COPIES) {
     if (!findings.has(recurses)) findings.restartWith(recurses);
@@ -165,11 +167,13 @@ function inline(caller: Context, definition: Context, node: ES.Function | ES.Cla
     return enter(caller, frame, node, call);
 
   const countsArguments = node.params.at(-1)?.type === 'RestElement' || frame.parsed.text.includes('arguments');
-  const recursion = new Recursion(caller, call, countsArguments, (each, recur) => {
+  const body: Body = (each, recur) => {
     loops.set(entry, { callee, recur });
     return enter(caller, frame, node, each);
-  });
-  return recursion.lower(() => findings.restartWith(stores));
+  };
+  if (!countsArguments && !findings.has(stacks))
+    return lowerAsLoop(caller, node, call, body, () => findings.restartWith(stacks));
+  return new Recursion(caller, call, countsArguments, body).lower(() => findings.restartWith(stores));
 }
 
 function enter(caller: Context, frame: Context, node: ES.Function | ES.Class, call: Call): JsValue {

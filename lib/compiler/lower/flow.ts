@@ -2,6 +2,7 @@
 import { Builder } from '../ir/builder';
 import { breaksTo, constantOf, isTrue, type Block, type Break, type Value } from '../ir/ir';
 import { Unsupported, type Obstacle, type Place } from '../obstacle';
+import type { Storage } from '../transfers';
 import { assertSettled } from './findings';
 import { Heap, Layout, type Merging, type State } from './layout';
 import {
@@ -238,8 +239,9 @@ export class Flow {
     return result;
   }
 
-  /** Repeats `body` until it jumps out. It is lowered afresh until the variables' kinds settle. */
-  loop(node: object, body: () => void): void {
+  /** Repeats `body` until it jumps out. It is lowered afresh until the variables' kinds settle. It gives the
+   * memory that it has set aside for arrays that last from round to round. */
+  loop(node: object, body: (since: number) => ReadonlySet<Storage> | void): void {
     const { builder } = this;
     if (!builder.reachable) return;
     const since = this.now();
@@ -266,17 +268,19 @@ export class Flow {
       const [values, born] = [loop.carried.slice(), this.now()];
       for (const [cell, layout] of carried) head.set(cell, layout.restore(builder, values, head, born));
       this.state = new Map(head);
-      body();
+      const kept = body(since);
       if (!builder.reachable) return builder.closeLoop(loop, []);
 
       const end = this.heapOf(this.state, since);
+      const memories = end.freshMemory.map((array) => array.kind === 'local' && array.memory!);
+      const losesArray = memories.some((memory, k) => !memory || !kept?.has(memory) || memories.indexOf(memory) < k);
       let settled = true;
       for (const [cell, after] of this.state) {
         const known = carried.has(cell);
         if (cell.born > since || (!known && after === head.get(cell))) continue;
         if (carry(cell).admit(after, end) || !known) settled = false;
         assertSettled(carried.get(cell)!.samples);
-        if (carried.get(cell)!.size > MOST_CARRIED_KINDS || end.holdsFreshMemory) {
+        if (carried.get(cell)!.size > MOST_CARRIED_KINDS || losesArray) {
           throw new Unsupported('a loop keeps a function or a long array that it makes', 'make it before the loop');
         }
       }

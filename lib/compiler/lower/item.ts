@@ -1,6 +1,7 @@
 /** What lowering keeps for the whole of one item, across its calls. */
 import { SLOT } from '../frame';
 import type { Value } from '../ir/ir';
+import { Restart } from './findings';
 import type { Flow } from './flow';
 import { numberIn, scalar, type Cell, type JsValue } from './values';
 
@@ -56,15 +57,22 @@ export class Item {
   }
 
   read(name: string): JsValue {
-    const { cell, written, onEarlyRead } = this.held.get(name)!;
+    const { cell, written, onEarlyRead } = this.holding(name);
     if (numberIn(this.flow.read(written), this.flow.builder).detail.constant !== true) onEarlyRead();
     return this.flow.read(cell);
   }
 
   write(name: string, value: JsValue): void {
-    const { cell, written } = this.held.get(name)!;
+    const { cell, written } = this.holding(name);
     this.flow.write(cell, value);
     this.flow.write(written, scalar(this.flow.builder, this.flow.builder.constant(true)));
+  }
+
+  /** What this attempt found to be written is held only from the next one on. */
+  private holding(name: string): Held {
+    const held = this.held.get(name);
+    if (!held) throw new Restart();
+    return held;
   }
 
   /** No bail comes after these stores, so an item's updates count only once it has ended. */

@@ -30,8 +30,8 @@ export class Heap {
   /** The cells made in the region that closures can still reach. */
   readonly closedOver = new Set<Cell>();
   private readonly fields = new Set<Cell>();
-  /** Each place in the code has one run of memory, so what it made cannot outlive a round of a loop. */
-  holdsFreshMemory = false;
+  /** The arrays in a lane's memory that were made in the region, once for each holder. */
+  readonly freshMemory: Simple[] = [];
 
   constructor(
     private readonly builder: Builder,
@@ -67,7 +67,7 @@ export class Heap {
   private count(value: JsValue): void {
     for (const { is } of value) {
       const inMemory = is.kind === 'view' ? is.array.scope === 'lane' : is.kind === 'local' && is.memory !== undefined;
-      if (inMemory && this.isFresh(is as Local)) this.holdsFreshMemory = true;
+      if (inMemory && this.isFresh(is as Local)) this.freshMemory.push(is);
       if (is.kind === 'local' && this.isFresh(is)) {
         const before = this.holders.get(is) ?? 0;
         this.holders.set(is, before + 1);
@@ -76,7 +76,7 @@ export class Heap {
           this.count(this.read(cell));
         }
       } else if (is.kind === 'closure' && this.isFresh(is)) {
-        for (const cell of [...is.context.cells.values(), is.context.self]) {
+        for (const cell of [...is.context.cells.values(), is.context.self, ...is.cells.values()]) {
           if (!cell?.outlivesScope || !this.isFresh(cell) || this.closedOver.has(cell)) continue;
           this.closedOver.add(cell);
           this.count(this.read(cell));

@@ -13,20 +13,21 @@ import { LOCAL_CAPACITY } from './findings';
 import { inBounds, store } from './memory';
 import { intrinsic } from './shapes';
 import { elementsOf, ESCAPED, IDENTITY, loadValue, storeValue } from './storage';
-import { ABSENT, literal, numberIn, only, scalar, type JsValue, type Local } from './values';
+import { ABSENT, literal, numberIn, only, scalar, type Closure, type JsValue, type Local } from './values';
 
 /** A 4 by 4 matrix. A computed index costs a select for each cell. */
 export const MOST_CELLS = 16;
 /** Identities are `position × this + count`, which is exact for any array that can hold the objects. */
 const OBJECTS_PER_ITEM = 2 ** 20;
 
-export function readCell(cx: Context, object: Local, key: string | symbol): JsValue {
+export function readCell(cx: Context, object: Local | Closure, key: string | symbol): JsValue {
   const cell = object.cells.get(key);
   return cell ? cx.flow.read(cell) : only(cx.builder, ABSENT);
 }
 
-function setCell({ flow }: Context, object: Local, key: string | symbol, value: JsValue): void {
-  if (!object.cells.has(key)) object.cells.set(key, { born: object.born, declaration: {} });
+export function setCell({ flow }: Context, object: Local | Closure, key: string | symbol, value: JsValue): void {
+  if (!object.cells.has(key))
+    object.cells.set(key, { born: object.born, declaration: {}, outlivesScope: object.kind === 'closure' });
   flow.write(object.cells.get(key)!, value);
 }
 
@@ -208,7 +209,8 @@ export function writeLocalElement(cx: Context, node: ES.Node, array: Local, inde
   if (memory) {
     const append = (): void => {
       if (index !== length) {
-        flow.leave(builder.not(inBounds(cx, index, builder.constant(2 ** 32 - 1))), notAnIndex);
+        flow.leave(builder.compare('lt', index, builder.constant(0)), notAnIndex);
+        flow.leave(builder.not(builder.compare('eq', index, builder.unary('trunc', index))), notAnIndex);
         resize(cx, node, array, index);
       }
       flow.guess(builder.compare('le', builder.constant(LOCAL_CAPACITY), index));

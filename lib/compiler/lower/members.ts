@@ -4,7 +4,16 @@ import { constantOf, type Value } from '../ir/ir';
 import type { Captured, Key, ObjectShape, PrivateKey, Property } from '../world';
 import { known, obstacleAt, placeOf, throwAt, unsupported, type Context } from './context';
 import { callLibrary } from './library';
-import { lengthOfLocal, pick, readCell, readLocalElement, resize, writeCell, writeLocalElement } from './locals';
+import {
+  lengthOfLocal,
+  pick,
+  readCell,
+  readLocalElement,
+  resize,
+  setCell,
+  writeCell,
+  writeLocalElement,
+} from './locals';
 import { inBounds } from './memory';
 import { fromShape, intrinsic, objectFrom } from './shapes';
 import { fieldName, nameOfKey, writeField } from './states';
@@ -31,6 +40,7 @@ import {
 } from './values';
 
 const LONGEST_CHAIN = 64;
+const MADE_WITH_FUNCTIONS = ['name', 'length', 'prototype', 'caller', 'arguments'];
 const WRAPPERS: Partial<Record<Simple['kind'], string>> = {
   number: 'Number',
   boolean: 'Boolean',
@@ -43,6 +53,8 @@ const WRAPPERS: Partial<Record<Simple['kind'], string>> = {
 export function prototypeOf(cx: Context, node: ES.Node, object: Simple): Captured | null {
   if ('reference' in object) return objectFrom(cx, node, cx.world.prototypeOf(object.reference));
   if (object.kind === 'row') return objectFrom(cx, node, object.table.prototype);
+  if (object.kind === 'closure' && (object.node.async || object.node.generator))
+    throw unsupported(cx, node, 'looks at an async or generator function');
   return 'prototype' in object ? object.prototype : intrinsic(cx, node, `${WRAPPERS[object.kind]}.prototype`);
 }
 
@@ -83,7 +95,7 @@ export function readInherited(
   if (!found) return use(literal(cx.builder, undefined));
   const { home, property } = found;
   const name = fieldName(home.reference, key);
-  if (cx.item.held.has(name)) return use(cx.item.read(name), home);
+  if (cx.findings.states.has(name)) return use(cx.item.read(name), home);
   if (property.kind !== 'accessor')
     return use(fromShape(cx, node, property as Exclude<Property, { kind: 'absent' | 'accessor' }>), home);
   const [{ is: callee }] = fromShape(cx, node, property.getter);
@@ -104,12 +116,16 @@ export function assertPlainArrays(cx: Context, node: ES.Node, array: Simple): vo
   }
 }
 
+function keyOfClosure(cx: Context, node: ES.Node, key: Key): string {
+  if (typeof key === 'string' && !MADE_WITH_FUNCTIONS.includes(key)) return key;
+  throw unsupported(cx, node, 'is a built-in property of a local function');
+}
+
 /** The value of a property of the object's own, or `absent`. Not for a captured object. */
 function readOwn(cx: Context, node: ES.Node, owner: Simple, key: Key): JsValue {
   const { builder } = cx;
   if (key === 'length' && isString(owner)) return scalar(builder, lengthOfText(cx, owner));
-  if (owner.kind === 'closure' && key !== 'call' && key !== 'apply')
-    throw unsupported(cx, node, 'reads a property of a local function');
+  if (owner.kind === 'closure' && typeof key !== 'symbol') return readCell(cx, owner, keyOfClosure(cx, node, key));
   if (owner.kind === 'local' && typeof key !== 'symbol' && !(key === 'length' && isTypedArray(owner))) {
     return readCell(cx, owner, typeof key === 'string' ? key : nameOfKey(key));
   }
@@ -273,8 +289,13 @@ function writeProperty(cx: Context, node: ES.Node, owner: Simple, key: string | 
     writeCell(cx, node, owner, key, scalar(cx.builder, lengthOfLocal(cx, owner)));
     return resize(cx, node, owner, length);
   }
+  if (owner.kind === 'closure') {
+    const name = keyOfClosure(cx, node, key);
+    const define = (): void => setCell(cx, owner, name, value);
+    return void writeInherited(cx, node, owner, prototypeOf(cx, node, owner), name, value, define);
+  }
   if (form?.endsWith('Array') || (owner.kind !== 'local' && owner.kind !== 'row' && !('reference' in owner))) {
-    throw unsupported(cx, node, 'sets a property of an array, a function or a primitive');
+    throw unsupported(cx, node, 'sets a property of an array or a primitive');
   }
   const define = (): JsValue => {
     if (owner.kind === 'local') writeCell(cx, node, owner, typeof key === 'string' ? key : nameOfKey(key), value);
@@ -334,8 +355,8 @@ export function writeMember(
   });
 }
 
-/** The `in` operator. */
-export function hasMember(cx: Context, node: ES.Node, owner: Simple, key: Simple): Value {
+/** The `in` operator, or `Object.hasOwn`. */
+export function hasMember(cx: Context, node: ES.Node, owner: Simple, key: Simple, ownOnly = false): Value {
   const { builder } = cx;
   const index = resolveKey(cx, node, owner, key);
   if (typeof index !== 'string') {
@@ -344,7 +365,8 @@ export function hasMember(cx: Context, node: ES.Node, owner: Simple, key: Simple
       : readElement(cx, node, owner, index);
     return where(builder, element, (is) => is !== ABSENT && (is !== UNDEFINED || !isTypedArray(owner)));
   }
-  if (lookUp(cx, node, 'reference' in owner ? owner : prototypeOf(cx, node, owner), index))
+  if (ownOnly && 'reference' in owner) return builder.constant(cx.world.own(owner.reference, index).kind !== 'absent');
+  if (!ownOnly && lookUp(cx, node, 'reference' in owner ? owner : prototypeOf(cx, node, owner), index))
     return builder.constant(true);
   return 'reference' in owner
     ? builder.constant(false)

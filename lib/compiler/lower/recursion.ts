@@ -12,10 +12,18 @@ import { loadValue, storeValue } from './storage';
 import { kindOf, numberIn, only, partsOf, scalar, UNDEFINED, type Cell, type JsValue } from './values';
 
 /** A deeper item goes to V8, which alone knows when its stack is full. */
-const DEEPEST_STACK = 1000;
+export const DEEPEST_STACK = 1000;
 
 /** Lowers a call of the function from within itself. */
 export type Recur = (cx: Context, call: Call) => JsValue;
+
+/** Lowers one run of the function. */
+export type Body = (call: Call, recur: Recur) => JsValue;
+
+/** The receiver, and then the arguments. */
+export function inputOf({ builder }: Context, { receiver = UNDEFINED, args }: Call, k: number): JsValue {
+  return k === 0 ? only(builder, receiver) : (args[k - 1] ?? only(builder, UNDEFINED));
+}
 
 class Again extends Error {}
 
@@ -36,7 +44,7 @@ export class Recursion {
     private readonly cx: Context,
     private readonly first: Call,
     private readonly countsArguments: boolean,
-    private readonly body: (call: Call, recur: Recur) => JsValue,
+    private readonly body: Body,
   ) {
     this.site = `local ${cx.findings.siteOf([...cx.calls.map(({ node }) => node), first.node])}/`;
     this.inputCount = 1 + first.args.length;
@@ -75,7 +83,7 @@ export class Recursion {
       flow.write(cell, scalar(builder, builder.binary('add', from, builder.constant(by))));
     const [depth, logged] = [counter(builder.constant(0)), counter(builder.constant(0))];
     const push = (call: Call): void => {
-      for (const k of this.varying) this.put(`input ${k}`, read(depth), this.inputOf(call, k));
+      for (const k of this.varying) this.put(`input ${k}`, read(depth), inputOf(cx, call, k));
       this.put('log', read(depth), flow.read(logged));
       this.putCells('before', read(depth));
     };
@@ -103,7 +111,7 @@ export class Recursion {
         return this.get('result', place);
       };
       const [receivers, ...args] = Array.from({ length: this.inputCount }, (_, k) =>
-        this.varying.has(k) ? this.get(`input ${k}`, level) : this.inputOf(first, k),
+        this.varying.has(k) ? this.get(`input ${k}`, level) : inputOf(cx, first, k),
       );
       const result = flow.split(receivers, (receiver) => this.body({ ...first, receiver, args }, recur));
       if (!builder.reachable) return;
@@ -118,16 +126,12 @@ export class Recursion {
     flow.loop({}, () => void flow.block(runFrame));
   }
 
-  private inputOf({ receiver = UNDEFINED, args }: Call, k: number): JsValue {
-    return k === 0 ? only(this.cx.builder, receiver) : (args[k - 1] ?? only(this.cx.builder, UNDEFINED));
-  }
-
   private compare(cx: Context, call: Call): void {
     if (this.countsArguments && call.args.length !== this.first.args.length)
       throw unsupported(cx, call.node, 'recurses with another number of arguments');
     this.inputCount = Math.max(this.inputCount, 1 + call.args.length);
     for (let k = 0; k < this.inputCount; k++)
-      if (!isSame(this.inputOf(call, k), this.inputOf(this.first, k))) this.varying.add(k);
+      if (!isSame(inputOf(cx, call, k), inputOf(cx, this.first, k))) this.varying.add(k);
   }
 
   private noteChanges(start: State, since: number): void {

@@ -3,6 +3,7 @@ import type { Block, Value } from '../ir/ir';
 import { known, unsupported, type Context, type JumpTarget } from './context';
 import { evaluate, jumpIf } from './expressions';
 import { iterate } from './iteration';
+import { keepArrays } from './kept-arrays';
 import { forEachProperty, keysOf } from './keys';
 import { prototypesOf } from './members';
 import { areEqual } from './operators';
@@ -61,7 +62,7 @@ function lowerLoop(outer: Context, node: LoopStatement, labels: Labels): void {
     else evaluate(first, node.init);
   }
   withTarget(freshCopy(first), 'break', [null], (between, exit) =>
-    outer.flow.loop(node, () => {
+    outer.flow.loop(node, (since) => {
       const cx = freshCopy(between);
       const test = (): void => void (node.test && jumpIf(cx, node.test, false, exit));
       if (node.type !== 'DoWhileStatement') test();
@@ -69,6 +70,7 @@ function lowerLoop(outer: Context, node: LoopStatement, labels: Labels): void {
       if (node.type === 'DoWhileStatement') test();
       copyVariables(cx, between);
       if (node.type === 'ForStatement' && node.update) evaluate(between, node.update);
+      return cx.builder.reachable ? keepArrays(between, node, since) : undefined;
     }),
   );
 }

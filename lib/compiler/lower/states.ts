@@ -44,16 +44,17 @@ export function holdStates(cx: Context, node: ES.Node): void {
   for (const [name, state] of cx.findings.states) hold(cx, node, name, state);
 }
 
-export function addState(cx: Context, node: ES.Node, name: string, place: State['place']): never {
+/** The next attempt holds it. This one goes on to find more, until it needs the value. */
+export function addState(cx: Context, node: ES.Node, name: string, place: State['place']): void {
   const state = { place, storage: cx.findings.storage(name), isRead: false, isWritten: true };
   cx.findings.blame(name, placeOf(cx, node));
   cx.findings.states.set(name, state);
-  return cx.findings.restartWith(name);
 }
 
 export function writeField(cx: Context, node: ES.Node, owner: Reference, key: Key, value: JsValue): void {
   const name = fieldName(owner, key);
   if (cx.item.held.has(name)) return cx.item.write(name, value);
+  if (cx.findings.states.has(name)) return;
   if (!cx.world.isWritable(owner, key)) {
     throw unsupported(
       cx,

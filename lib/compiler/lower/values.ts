@@ -25,6 +25,8 @@ export interface Closure {
   readonly born: number;
   readonly node: ES.Function;
   readonly context: Context;
+  /** The properties that it has been given. */
+  readonly cells: Map<string | symbol, Cell>;
 }
 
 /** An object made inside the kernel. Its fields are cells, so it costs nothing unless it escapes. */

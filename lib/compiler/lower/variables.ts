@@ -4,7 +4,7 @@ import type * as ES from 'estree';
 import { placeOf, throwAt, unsupported, type Context } from './context';
 import { fromShape } from './shapes';
 import { addState } from './states';
-import { ABSENT, narrowed, only, UNDEFINED, where, type Cell, type JsValue } from './values';
+import { ABSENT, narrowed, NEVER, only, UNDEFINED, where, type Cell, type JsValue } from './values';
 
 function declarationKind({ defs: [definition] }: Variable): string | undefined {
   return definition?.type === 'Variable' ? definition.parent.kind : definition?.type;
@@ -28,7 +28,13 @@ export function enterScope(outer: Context, node: ES.Node): Context {
 }
 
 export function closureOf(cx: Context, node: ES.Function): JsValue {
-  return only(cx.builder, { kind: 'closure', born: cx.flow.now(), node, context: cx });
+  const { builder, flow, parsed } = cx;
+  const ownName = node.type === 'FunctionExpression' && node.id ? parsed.locals.get(node.id) : undefined;
+  const cell = ownName?.references.every((use) => use.isReadOnly()) && flow.cell(NEVER, ownName, true);
+  const context = ownName && cell ? { ...cx, cells: new Map(cx.cells).set(ownName, cell) } : cx;
+  const closure = only(builder, { kind: 'closure', born: flow.now(), node, context, cells: new Map() });
+  if (cell) flow.write(cell, closure);
+  return closure;
 }
 
 /** Gives the function declarations of a node's scope their values, as happens before its first statement. */
@@ -41,8 +47,7 @@ export function hoistFunctions(cx: Context, node: ES.Node): void {
 
 function cellOf(cx: Context, node: ES.Identifier, variable: Variable): Cell {
   const cell = cx.cells.get(variable);
-  if (!cell)
-    throw unsupported(cx, node, 'is the name of a function expression', 'use a function declaration or a const');
+  if (!cell) throw unsupported(cx, node, 'is the name of a function expression, and is assigned', 'use a variable');
   return cell;
 }
 

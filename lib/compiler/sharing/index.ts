@@ -7,7 +7,9 @@ import {
   accessesIn,
   arrayOf,
   collect,
+  guardOf,
   indexOf,
+  isTrue,
   numberOf,
   sizeOf,
   type Access,
@@ -25,7 +27,7 @@ import type { Memory } from '../world';
 import { chainOf, isOrdered, reachesOnly, Uses, type Chain } from './chains';
 import { WIDE_UNIT, type Merge, type Steady } from './merges';
 import { Privatiser, type Remedy } from './privatiser';
-import { isScratch } from './scratch';
+import { isScratch, leavesEarly } from './scratch';
 import { fixKinds, sticksAt } from './steady';
 
 /** A sum's window is then at least 8,192 items. */
@@ -94,15 +96,27 @@ class Planner {
     return { ...own, scope: 'lane', isFlag: isFlag && element === array.element };
   }
 
+  /** Whether V8 can be left to write the place, by running the last item. An item with no loop is brief there. */
+  private lastItemSuffices(stores: readonly Access[]): boolean {
+    const { body } = this.analysed.kernel.root;
+    const exit = body.findIndex((each) => each.kind === 'break' || (each.kind === 'block' && leavesEarly(each)));
+    const isSure = (store: Access): boolean => isTrue(guardOf(store)) && body.slice(0, exit).includes(store);
+    return stores.some(isSure) && collect(body, 'loop').length === 0 && !this.mayBail();
+  }
+
   private planLast(target: Memory, index: number, stores: readonly Access[]): boolean {
     if (target.isColumn && this.mayBail()) return false;
+    this.notes.add('a variable that items overwrite is private to each');
+    if (this.lastItemSuffices(stores)) {
+      for (const store of stores) this.remedies.set(store, { kind: 'dropped' });
+      return (this.sparesLastItem = true);
+    }
     const [copy, stamps] = [
       this.copyOf(target, target.element, index),
       this.copyOf(target, ELEMENTS.Float64Array, index, 'stamp'),
     ];
     for (const store of stores) this.remedies.set(store, { kind: 'last', copy, stamps });
     this.merges.push({ copy, target, index, combination: 'last', identity: 0, stamps });
-    this.notes.add('a variable that items overwrite is private to each');
     return true;
   }
 

@@ -15,6 +15,7 @@ export type Remedy =
       readonly identity: number;
     }
   | { readonly kind: 'atomic'; readonly update: Update; readonly identity: number }
+  | { readonly kind: 'dropped' }
   | { readonly kind: 'idle' };
 
 export class Privatiser extends Rewriter {
@@ -25,7 +26,7 @@ export class Privatiser extends Rewriter {
   protected override value(value: Value): Value {
     const { builder } = this;
     const remedy = this.remedies.get(value);
-    if (!remedy) return super.value(value);
+    if (!remedy || remedy.kind === 'dropped') return super.value(value);
     if (remedy.kind === 'idle') return this.copyOf(value.args[1]);
     // From the identity, the chain gives what this item alone contributes.
     if ('identity' in remedy) return builder.constant(remedy.identity);
@@ -37,6 +38,7 @@ export class Privatiser extends Rewriter {
     const { builder } = this;
     const remedy = this.remedies.get(store);
     if (!remedy || remedy.kind === 'idle') return super.store(store);
+    if (remedy.kind === 'dropped') return;
     const [guard, value, { place }] = [this.copyOf(store.guard), this.copyOf(store.values[0]), store];
     if (remedy.kind === 'atomic') {
       return void builder.value('atomic', 'number', [this.copyOf(store.index), guard, value], {

@@ -76,7 +76,7 @@ export function isScratch({ kernel, facts }: Analysed, array: Memory, accesses: 
   return follow(kernel.root.body, true) && valueOf(filled) > 0 && accesses.every(isFilled);
 }
 
-function leavesEarly(block: Block): boolean {
+export function leavesEarly(block: Block): boolean {
   const inside = collect([block], 'block');
   return collect(block.body, 'break').some(({ target }) => !inside.includes(target));
 }

@@ -46,7 +46,8 @@ function readFromScopes(fn: AnyFunction, names: readonly string[]): unknown[] {
   const values = names.map((name) => {
     const scope = resolve(name, scopes, site);
     onlyGlobals &&= !Unreadable.is(scope) && scope.object === mainGlobal;
-    return Unreadable.is(scope) ? scope : read(name, scope, site, connection);
+    if (!Unreadable.is(scope)) return read(name, scope, site, connection);
+    return scope.reason === 'function-name' && site.isOwnName(name) ? fn : scope;
   });
   if (onlyGlobals) usesOnlyGlobals.set(fn, names);
   return values;

@@ -23,9 +23,9 @@ export function isSafeToInspect(fn: object): boolean {
   return isSafeToDescribe(Reflect.getPrototypeOf(fn));
 }
 
-/** To describe a value, V8 reads `stack` and `message` of an error, and `splice` to spot array-likes. */
+/** To describe a value, V8 reads `stack` and `message` of an error, and `splice` to spot array-likes. It runs no trap. */
 function isSafeToDescribe(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return true;
+  if (typeof value !== 'object' || value === null || types.isProxy(value) || Array.isArray(value)) return true;
   if (types.isNativeError(value)) return false;
   const splice = readDataProperty(value, 'splice');
   return Unreadable.is(splice) && splice.reason === 'undeclared';

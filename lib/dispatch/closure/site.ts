@@ -37,6 +37,7 @@ export class Site {
   private readonly span: Span | undefined;
   private usesLocalEarly: boolean | undefined;
   private readonly functionNames = new Map<string, boolean>();
+  private readonly ownNames = new Map<string, boolean>();
   private readonly proofs = new Map<string, Proof>();
   private readonly privateMembers = new Map<string, PrivateMember | undefined>();
 
@@ -57,6 +58,17 @@ export class Site {
   mayBeFunctionName(name: string): boolean {
     let answer = this.functionNames.get(name);
     if (answer === undefined) this.functionNames.set(name, (answer = this.findFunctionName(name)));
+    return answer;
+  }
+
+  /** Whether the function is itself the expression that bears `name`. */
+  isOwnName(name: string): boolean {
+    let answer = this.ownNames.get(name);
+    if (answer === undefined) {
+      const found = this.span ? declarations().findDeclaration(this.script(), this.span, name) : 'unknown';
+      const named = typeof found === 'object' && found.variable.scope.type === 'function-expression-name';
+      this.ownNames.set(name, (answer = named && found.variable.scope === found.user.upper));
+    }
     return answer;
   }
 

@@ -24,6 +24,8 @@ const SAMPLE = 32;
 const MOST_TAGS = 6;
 const LONGEST_TAG = 32;
 const MOST_ELEMENTS = 2 ** 31 - 1;
+/** One store at a wild index makes a length that no copy could hold, at no cost to V8. */
+const LONGEST_SPARSE = 2 ** 20;
 /** The room for what an array that is pushed to may gain: this many elements for each item, up to a limit. */
 const PUSHES_PER_ITEM = 4;
 const MOST_PUSHES = 2 ** 24;
@@ -149,6 +151,8 @@ export class Loader {
       start += length;
       if (!isCopied) continue;
       this.expect(PLACE_TIME * room);
+      if (length > Math.max(LONGEST_SPARSE, 16 * this.reading.loop.total) && !(length >>> 1 in row))
+        throw refusal('a plain array is very long and sparse');
       access.read(row, Math.min(room, this.limit), entry, sort);
     }
   }

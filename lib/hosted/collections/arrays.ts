@@ -72,7 +72,9 @@ export function sort(this: Library, array: List, compare: Callback | undefined):
       else this.append(work, value);
     });
   }
-  this.timSort(work, length, (a, b) =>
+  // Text is in a consistent order, so any variant gives the same result.
+  const fewestForRuns = compare === undefined ? 0 : this.sortVariant('Array');
+  this.timSort(work, length, fewestForRuns, (a, b) =>
     compare === undefined ? `${a}` < `${b}` : +(this.callWith(compare, undefined, a, b) as number) < 0,
   );
   this.expectLength(array, length);

@@ -24,6 +24,8 @@ interface ElementPrimitives {
   expectOnlyLength(object: unknown): void;
   /** The property that `Symbol[name]` names. */
   wellKnown(object: unknown, name: 'iterator' | 'isConcatSpreadable'): unknown;
+  /** The fewest elements in which the running V8 looks for runs. Refuses if its sort is not the library's. */
+  sortVariant(sort: 'Array' | 'TypedArray'): number;
   /** A loop from 0 up to a whole number, unrolled if that is a small constant. */
   times(count: number, round: (k: number) => void): void;
 }

@@ -50,6 +50,7 @@ export function sortTyped(this: Library, array: List<number>, compare: Callback 
     return array;
   }
   this.expectFunction(compare);
+  this.sortVariant('TypedArray');
   const length = this.sizeOfList(array);
   const work = this.list();
   const spare = this.list();

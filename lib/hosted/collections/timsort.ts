@@ -7,9 +7,16 @@ import type { List } from '../primitives';
 import type { Library, Precedes } from './library';
 
 /** Sorts the run that starts at `start`, made to reach `least` if it is shorter, and gives its end. */
-export function makeRun(this: Library, work: List, precedes: Precedes, start: number, least: number): number {
+export function makeRun(
+  this: Library,
+  work: List,
+  precedes: Precedes,
+  start: number,
+  least: number,
+  seeksRuns: boolean,
+): number {
   let [end, descends] = [start + 1, false];
-  for (; end < work.length; end++) {
+  for (; seeksRuns && end < work.length; end++) {
     const drops = precedes(this.element(work, end), this.element(work, end - 1));
     if (end === start + 1) descends = drops;
     else if (drops !== descends) break;
@@ -146,10 +153,11 @@ export function mergeRuns(
 }
 
 /** `work` has no holes, and at most `most` elements. If that is a small constant, merging is not even compiled. */
-export function timSort(this: Library, work: List, most: number, precedes: Precedes): void {
+export function timSort(this: Library, work: List, most: number, fewestForRuns: number, precedes: Precedes): void {
   const LONGEST_SINGLE_RUN = 63;
   const { length } = work;
-  if (most <= LONGEST_SINGLE_RUN) return void this.makeRun(work, precedes, 0, length);
+  const seeksRuns = length >= fewestForRuns;
+  if (most <= LONGEST_SINGLE_RUN) return void this.makeRun(work, precedes, 0, length, seeksRuns);
   let [shortest, roundsUp, patience] = [length, 0, 7];
   for (; shortest > LONGEST_SINGLE_RUN; shortest >>= 1) roundsUp |= shortest & 1;
 
@@ -166,7 +174,7 @@ export function timSort(this: Library, work: List, most: number, precedes: Prece
   // Each round makes a run or merges two. Nested loops would triple the time that the analyses take.
   for (let end = 0; end < length || bounds.length > 2;) {
     if (end < length && (bounds.length <= 2 || isBalanced())) {
-      end = this.makeRun(work, precedes, end, Math.min(end + shortest + roundsUp, length));
+      end = this.makeRun(work, precedes, end, Math.min(end + shortest + roundsUp, length), seeksRuns);
       this.append(bounds, end);
     } else {
       const skipped = sizeOf(2) < sizeOf(0) ? 1 : 0;

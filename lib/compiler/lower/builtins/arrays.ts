@@ -7,7 +7,7 @@ import { placeOf, throwAt, unsupported, type Call, type Context } from '../conte
 import { storedForm, toNumber } from '../conversions';
 import { callLibrary } from '../library';
 import { makeArray, makeSized, shorten, writeCell } from '../locals';
-import { prototypeOf, readProperty, writeElement } from '../members';
+import { lookUp, prototypeOf, readProperty, writeElement } from '../members';
 import { plus } from '../memory';
 import { fromShape, intrinsic } from '../shapes';
 import { resizeRow, rowOfCaptured } from '../tables';
@@ -60,7 +60,13 @@ function speciesOf(cx: Context, { node }: Call, array: Simple): Captured {
     ...(form === 'Uint8Array' ? [intrinsic(cx, node, 'Buffer.prototype')] : []),
   ];
   const constructors = readProperty(cx, node, array, 'constructor');
-  const isUsual = constructors.every(({ is }) => is.kind === 'builtin' && (is.name === form || is.name === 'Buffer'));
+  const makesItself = (type: Captured): boolean => {
+    const species = lookUp(cx, node, type, Symbol.species)?.property;
+    return species?.kind === 'accessor' && species.getter.kind === 'builtin';
+  };
+  const isUsual = constructors.every(
+    ({ is }) => is.kind === 'builtin' && (is.name === 'Buffer' || (is.name === form && makesItself(is))),
+  );
   if (!prototype || !usual.includes(prototype) || !isUsual) throw unsupported(cx, node, 'makes an array of a subclass');
   return prototype;
 }

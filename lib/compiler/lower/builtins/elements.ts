@@ -4,6 +4,7 @@
  */
 import type * as ES from 'estree';
 import { numberOf, type Value } from '../../ir/ir';
+import type { Sort } from '../../world';
 import { known, unsupported, type Call, type Context } from '../context';
 import { lengthOfLocal, makeArrayInMemory, mayHaveHoles, MOST_CELLS, replaceLocalElement } from '../locals';
 import { readElement, readMember, readProperty, writeElement } from '../members';
@@ -57,10 +58,15 @@ const times = (cx: Context, call: Call): JsValue => {
   const { builder } = cx;
   const count = numberArgument(cx, call, 0);
   const [{ is: callee }] = argument(cx, call, 1);
-  const round = (k: Value): void => void cx.invoke(cx, { node: call.node, callee, args: [scalar(builder, k)] });
+  const round = (k: Value, node = call.node): void => void cx.invoke(cx, { node, callee, args: [scalar(builder, k)] });
   const rounds = numberOf(count) ?? Infinity;
-  if (rounds > MOST_CELLS) cx.flow.count(() => count, round, call.node);
-  else for (let k = 0; k < rounds; k++) round(builder.constant(k));
+  if (rounds > MOST_CELLS)
+    cx.flow.count(
+      () => count,
+      (k) => round(k),
+      call.node,
+    );
+  else for (let k = 0; k < rounds; k++) round(builder.constant(k), cx.findings.copyOf(call.node, String(k)));
   return literal(builder, undefined);
 };
 
@@ -91,6 +97,12 @@ export const ELEMENT_BUILTINS: Builtins = {
   'this.wellKnown': onFirst((cx, object, call) =>
     readProperty(cx, call.node, object, Symbol[nameArgument(call, 1) as 'iterator']),
   ),
+  'this.sortVariant': (cx, call) => {
+    const variant = cx.world.sortVariant(nameArgument(call, 0) as Sort);
+    if (variant === undefined)
+      throw unsupported(cx, call.node, 'has a comparator, and this V8 sorts in an unknown way', 'write the sort out');
+    return literal(cx.builder, variant);
+  },
   'this.times': times,
   'this.byKind': (cx, call) =>
     cx.flow.split(known(cx, call.node, argument(cx, call, 0)), (simple) =>

@@ -1,10 +1,23 @@
 /** The functions of `Object`. */
-import { placeOf, unsupported, type Call, type Context } from '../context';
+import { known, placeOf, throwAt, unsupported, type Call, type Context } from '../context';
 import { whereNullish } from '../conversions';
 import { forEachProperty } from '../keys';
 import { lengthOfLocal, makeArray, makeObject, writeLocalElement } from '../locals';
-import { writeMember } from '../members';
-import { isPrimitive, literal, only, type JsValue } from '../values';
+import { hasMember, prototypeOf, readProperty, writeMember } from '../members';
+import {
+  formOf,
+  isCallable,
+  isNullish,
+  isPrimitive,
+  isString,
+  literal,
+  NULL,
+  only,
+  scalar,
+  UNDEFINED,
+  type JsValue,
+  type Simple,
+} from '../values';
 import { argument, onFirst, type Builtin, type Builtins } from './builtin';
 
 /** esbuild names each function this way. A local function's name is never read. */
@@ -39,7 +52,47 @@ function listing(entry: (key: JsValue, read: () => JsValue, cx: Context, call: C
   };
 }
 
+function hasOwn(cx: Context, node: Call['node'], owner: Simple, keys: JsValue): JsValue {
+  if (isNullish(owner)) return throwAt(cx, node);
+  if (isString(owner) || (owner.kind === 'local' && owner.isVague))
+    throw unsupported(cx, node, 'asks for the properties of a string, an error or `arguments`');
+  return cx.flow.split(known(cx, node, keys), (key) => scalar(cx.builder, hasMember(cx, node, owner, key, true)));
+}
+
+/** What `Object.prototype.toString` calls a value that has no tag. */
+function classOf(cx: Context, node: Call['node'], value: Simple): string {
+  if (isPrimitive(value))
+    return isString(value)
+      ? 'String'
+      : value.kind === 'number'
+        ? 'Number'
+        : value.kind === 'boolean'
+          ? 'Boolean'
+          : 'Object';
+  if (isCallable(value)) return 'Function';
+  if (formOf(value) === 'Array') return 'Array';
+  // An object from outside may be a date, an error or a boxed value, whatever its prototype.
+  if (value.kind === 'local' && !value.isVague) return 'Object';
+  throw unsupported(cx, node, 'asks for the class of an object from outside the loop', 'use `typeof` or `instanceof`');
+}
+
+const toString: Builtin = (cx, { node, receiver = UNDEFINED }) => {
+  const named = (name: string): JsValue => literal(cx.builder, `[object ${name}]`);
+  if (isNullish(receiver)) return named(receiver.kind === 'null' ? 'Null' : 'Undefined');
+  return cx.flow.split(known(cx, node, readProperty(cx, node, receiver, Symbol.toStringTag)), (tag) => {
+    if (tag.kind === 'text') throw unsupported(cx, node, 'has a tag that varies');
+    return named(tag.kind === 'string' ? tag.text : classOf(cx, node, receiver));
+  });
+};
+
 export const OBJECT_BUILTINS: Builtins = {
+  'Object.hasOwn': onFirst((cx, owner, call) => hasOwn(cx, call.node, owner, argument(cx, call, 1))),
+  'Object.prototype.hasOwnProperty': (cx, call) =>
+    hasOwn(cx, call.node, call.receiver ?? UNDEFINED, argument(cx, call, 0)),
+  'Object.prototype.toString': toString,
+  'Object.getPrototypeOf': onFirst((cx, object, { node }) =>
+    isNullish(object) ? throwAt(cx, node) : only(cx.builder, prototypeOf(cx, node, object) ?? NULL),
+  ),
   'Object.defineProperty': defineProperty,
   'Object.create': create,
   'Object.assign': assign,
