@@ -11,7 +11,8 @@ function checkWhole(name: string, value: unknown): void {
 
 /** A number in [0, 1) that depends on its three arguments alone. It is the same in V8 and in compiled code. */
 export function random(seed: number, i: number, draw = 0): number {
-  if (typeof seed !== 'number' || Number.isNaN(seed)) throw invalidType('seed', 'a number', seed);
+  if (typeof seed !== 'number') throw invalidType('seed', 'a number', seed);
+  if (Number.isNaN(seed)) throw outOfRange('seed', 'a number other than NaN', seed);
   checkWhole('i', i);
   checkWhole('draw', draw);
   return uniform.call(library, seed, i, draw);

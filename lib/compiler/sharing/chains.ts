@@ -192,6 +192,9 @@ export function chainOf(uses: Uses, load: Value, store: Store): Chain | undefine
   const { element } = store.array;
   const keepsCuts = cuts && (element.kind === 'float' || element.bytes === 16);
   const wrap = keepsCuts ? wrapOf(uses, store.values[0], load) : undefined;
+  const reorders = (member: Value): boolean =>
+    member !== store.values[0] &&
+    (cutBy(member) === 'u32' ? element.signed : cutBy(member) === 'i32' && element.register === 'u32');
   const isChain =
     combination !== undefined &&
     otherKinds.length + otherPicks.length === 0 &&
@@ -200,7 +203,7 @@ export function chainOf(uses: Uses, load: Value, store: Store): Chain | undefine
     steps.every(({ operand }) => !members.has(operand)) &&
     wrap !== 'mixed' &&
     (!keepsCuts || wrap !== undefined) &&
-    !(cuts && isOrdered(combination));
+    !(isOrdered(combination) && [...members].some(reorders));
   return isChain
     ? { combination, steps, wrap, rounds, idle, pick: pick ? [...picks.values()][0] : undefined }
     : undefined;
