@@ -87,7 +87,7 @@ export function parallelFor<const R extends Range, Args extends Tuple = []>(
 /** Combines `initial` with `map`'s value for each index. Sums and products of numbers are regrouped, in one fixed way. */
 export function parallelReduce<const R extends Range, T, Value = T, Args extends Tuple = []>(
   range: R,
-  map: (...params: NoInfer<[...Indices<R>, ...Args]>) => Value,
+  map: Body<R, Args, Value>,
   combine: (result: T, value: Value) => T,
   initial: T,
   options?: CombiningOptions<Args>,
@@ -98,7 +98,7 @@ export function parallelReduce<const R extends Range, T, Value = T, Args extends
 /** Sets `out[i]` to what `parallelReduce` means for the indices up to and including `i`. */
 export function parallelScan<T, Out extends List<T>, Value = T, Args extends Tuple = []>(
   n: number,
-  map: (...params: NoInfer<[i: number, ...Args]>) => Value,
+  map: Body<number, Args, Value>,
   combine: (result: T, value: Value) => T,
   initial: T,
   out: Out,
@@ -119,7 +119,7 @@ export function parallelMap<A extends ArrayLike<unknown>, Into extends List<unkn
 ): Into;
 export function parallelMap<A extends readonly unknown[], Result, Args extends Tuple = []>(
   array: A,
-  fn: (...params: NoInfer<Parameters<Visitor<A, Args, Result>>>) => Result,
+  fn: Visitor<NoInfer<A>, Args, Result>,
   options?: Options<Args>,
 ): Result[];
 export function parallelMap<A extends ArrayLike<unknown> & ArrayBufferView, Args extends Tuple = []>(

@@ -147,3 +147,21 @@ it('calls what has replaced BigInt.asUintN', () => {
     BigInt.asUintN = original;
   }
 });
+
+it('takes products modulo 64 bits exactly, at every size of operand', () => {
+  const edges = [1n, 2n, 3n, 2n ** 31n, 2n ** 32n - 1n, 2n ** 32n, 2n ** 53n + 1n, 2n ** 63n, MASK - 58n, MASK];
+  let seed = 1n;
+  const next = () => (seed = (seed * 6364136223846793005n + 1442695040888963407n) & MASK);
+  const word = () =>
+    next() >> 62n ? (next() >> ((next() >> 58n) * (next() >> 63n))) | 1n : edges[Number(next() >> 40n) % 10];
+  const [a, b, m] = [0, 1, 2].map(() => BigUint64Array.from({ length: 30_000 }, word));
+  const { plan } = parallel(({ parallelFor }) => {
+    const out = new BigUint64Array(2 * a.length);
+    parallelFor(a.length, (i) => {
+      out[2 * i] = (a[i] * b[i]) % m[i];
+      out[2 * i + 1] = ((m[i] >> 1n) * b[i]) % m[i];
+    });
+    return out;
+  });
+  expect(plan.ir('avx512')).toMatch(/llvm\.rint\.v/);
+});

@@ -156,7 +156,7 @@ describe('parallelMap and parallelFilter', () => {
     ['an empty plain array', () => []],
   ])('give what the methods of %s give', (_, make) => {
     const array = make() as number[];
-    const [twice, rises] = [(x: number) => x + x, (x: number, i: number, all: number[]) => i === 0 || x > all[i - 1]];
+    const [twice, rises] = [(x: number) => x + x, (x: number, i: number, all: readonly number[]) => i === 0 || x > all[i - 1]];
     const { result } = parallel((api) => [api.parallelMap(array, twice), api.parallelFilter(array, rises)]);
     expect(result).toStrictEqual([array.map(twice), array.filter(rises)]);
   });
@@ -184,6 +184,16 @@ it.each<Case>([
   ['a filter', (api, { a, out }) => api.parallelFilter(a, (x, i) => (out[i] = x) > 0)],
 ])('`independent` vouches for the body, and leaves %s in order', (_, run) => {
   expect(compiled(on(run), { independent: true, threads: 3 }).plan.parallel).toBe(false);
+});
+
+it('an `associative` combine may give what is no number', () => {
+  const common = (x: number | null, y: number | null) => (x === y ? x : null);
+  const options = { associative: true };
+  const { result } = parallel((api) => [
+    api.parallelReduce(N, (i) => (i === 5000 ? 1 : 0), common, 0, options),
+    api.parallelScan(N, (i) => (i === 5000 ? 1 : 0), common, 0, [] as (number | null)[], options).at(-1),
+  ]);
+  expect(result).toEqual([null, null]);
 });
 
 describe('the lowest item throws its own error', () => {
@@ -215,7 +225,7 @@ it.each<[RegExp, () => unknown]>([
   [/^TypeError.*n must be a count/, () => parallelScan([3] as never, Number, add, 0, [])],
   [/^TypeError.*out must be an array/, () => parallelScan(3, Number, add, 0, undefined as never)],
   [/^RangeError.*out.length must be at least 3/, () => parallelScan(3, Number, add, 0, noise(2))],
-  [/^TypeError.*array must be an array/, () => parallelMap('abc' as never, Number)],
+  [/^TypeError.*array must be an array/, () => parallelMap('abc' as unknown as number[], Number)],
   [/^TypeError.*async/, () => parallelMap([1], async (x) => x)],
   [/^RangeError.*into.length must be at least 3/, () => parallelMap(noise(3), Number, { into: noise(2) })],
   [/^TypeError.*only parallelMap takes/, () => parallelFilter([1], Boolean, { into: [] } as never)],

@@ -134,6 +134,8 @@ export interface Questions {
   arraysArePlain(): boolean;
   /** The length of a plain array, if it is short and holds no object. */
   shortLength(owner: Reference): number | undefined;
+  /** The time value of a `Date`. */
+  timeOf(owner: Reference): Shape | undefined;
   hasElement(array: Reference, index: number): boolean;
   /** The keys of a Map or Set as a sorted array, or a Map's values in that order. */
   entries(owner: Reference, part: 'keys' | 'values'): Shape;

@@ -25,6 +25,7 @@ const TOPICS = [
     'own',
     'keys',
     'isWritable',
+    'timeOf',
     'prototypeOf',
     'intrinsic',
   ] as const),

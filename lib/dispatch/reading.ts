@@ -62,6 +62,7 @@ const MOST_KEYS = 64;
 
 const ARRAY_ITERATOR: object = Object.getPrototypeOf([].values());
 const { next: nextOfArrays } = ARRAY_ITERATOR as { next: unknown };
+const { getTime } = Date.prototype;
 const [{ entries: entriesOfMap }, { entries: entriesOfSet }] = [Map.prototype, Set.prototype];
 
 /** Stands in a written variable while values are read, which shows every other name that the variable has. */
@@ -228,6 +229,11 @@ export class Reading implements Questions {
       if (typeof value === 'object' && value !== null) return undefined;
     }
     return array.length;
+  }
+
+  timeOf(owner: Reference): Shape | undefined {
+    const date = this.shapes.objectOf(owner);
+    return types.isDate(date) ? this.value(Reflect.apply(getTime, date, [])) : undefined;
   }
 
   hasElement(array: Reference, index: number): boolean {

@@ -47,6 +47,7 @@ function runNatively(job: Job, from: number, manner: Native.Manner): number {
   site.credit =
     Math.min(site.credit, manner.mayCompile && !site.isWarm ? 0 : Infinity) - overhead * (wasCompiled ? 1 : 2);
   site.isWarm = wasCompiled;
+  site.copies = copyTime > LONGEST_STRETCH;
   // A sample that includes compiling, or a collection, counts for little.
   site.overhead = Math.max(copyTime, Math.min(overhead, 1.5 * site.overhead + LEAST_OVERHEAD));
   if (wasCompiled && loop.total > from) {
@@ -79,8 +80,10 @@ export function runAdaptively(job: Job): void {
   let stretch = site.timePerItem === 0 ? 1 : Math.ceil(BRIEF / site.timePerItem);
   let lastRate = site.timePerItem || Infinity;
   let [looked, compiled] = [false, false];
+  // Copying makes the choice close, so V8 keeps a share of the items, in case it has warmed up since it was timed.
+  const owed = site.copies ? FORGETTING * total : 0;
   while (done < total) {
-    if (!compiled && repaysOverhead(site, total - done)) {
+    if (!compiled && done >= owed && repaysOverhead(site, total - done)) {
       const mayCompile = repaysCompiling(site, total - done);
       if (mayCompile || (site.isWarm && !looked)) {
         if (!site.isWarm)

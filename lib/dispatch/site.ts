@@ -26,6 +26,8 @@ export class Site {
   compileTime = 0;
   /** Whether the last attempt found code to run. */
   isWarm = false;
+  /** Whether it spent long on copying plain arrays and objects. */
+  copies = false;
   hasTried = false;
   hasWarned = false;
   readonly wrappers = new Map<string, { readonly body: AnyFunction; readonly site: Site }>();

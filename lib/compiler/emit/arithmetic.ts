@@ -1,6 +1,6 @@
 /** Operations that touch no memory. No instruction has a fast-math flag, so each gives IEEE's own result. */
 import { bitsOf, isFloat, isSigned, type Type, type Value } from '../ir/ir';
-import { emitDivision } from './division';
+import { emitDivision, emitProductRem } from './division';
 import type { Gang } from './gang';
 import { constant, scalarType, typed, widthOf, type Operand, type Writer } from './writer';
 
@@ -101,6 +101,7 @@ export function emitArithmetic(gang: Gang, value: Value): Operand {
     );
   }
   const operands = args.map(operand);
+  if (op === 'productRem') return emitProductRem(gang, value, operands);
   if (op === 'bitcast') return writer.cast('bitcast', operands[0], scalarType(type));
   if (op === 'convert' || op === 'wrap')
     return onBases ? operands[0] : convert(writer, operands[0], args[0].type, type);

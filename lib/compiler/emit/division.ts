@@ -54,6 +54,45 @@ function divideSigned64(writer: Writer, a: Operand, b: Operand): Parts {
   return { quot: negatedIf(writer.binary('xor', a, b), quot), rem: negatedIf(a, rem) };
 }
 
+/**
+ * Horner's rule over the halves of `b`. With `a` below `m`, each quotient is below 2^33, so a double gives it to within
+ * 2^-16, and the remainder from the nearest whole one lies within about half of `m` of zero. Its low 64 bits are exact.
+ * They give its sign where it is small, and the rounded-off fraction does elsewhere.
+ */
+function productRemOnLanes(gang: Gang, given: Operand, b: Operand, m: Operand): Operand {
+  const { writer } = gang;
+  const reduced = writer.variable(given.type, given);
+  const isLarge = gang.any(gang.within(writer.compare('icmp uge', given, m)));
+  writer.when(isLarge, () => writer.store(divideUnsigned64(writer, given, m).rem, reduced), { odds: 'rare' });
+  const a = writer.load(reduced);
+  const toDouble = (x: Operand): Operand => writer.cast('uitofp', x, 'double');
+  const inverse = writer.binary('fdiv', writer.like(toDouble(m), 1), toDouble(m));
+  const ratio = writer.binary('fmul', toDouble(a), inverse);
+  const remainder = (low: Operand, estimate: Operand): Operand => {
+    const nearest = writer.intrinsic('rint', estimate.type, [estimate]);
+    const rest = writer.binary('sub', low, writer.binary('mul', toInteger(writer, 'fptoui', nearest, 'i64'), m));
+    const fraction = writer.binary('fsub', estimate, nearest);
+    const isFar = writer.compare('fcmp ogt', writer.intrinsic('fabs', fraction.type, [fraction]), 0.25);
+    const sign = writer.select(isFar, writer.cast('bitcast', fraction, 'i64'), rest);
+    return writer.select(writer.compare('icmp slt', sign, 0), writer.binary('add', rest, m), rest);
+  };
+  const [high, low] = [writer.binary('lshr', b, 32), writer.binary('and', b, 2 ** 32 - 1)];
+  const first = remainder(writer.binary('mul', a, high), writer.binary('fmul', ratio, toDouble(high)));
+  const carried = writer.binary('fmul', toDouble(first), writer.binary('fmul', inverse, 2 ** 32));
+  return remainder(
+    writer.binary('add', writer.binary('shl', first, 32), writer.binary('mul', a, low)),
+    writer.binary('fadd', carried, writer.binary('fmul', ratio, toDouble(low))),
+  );
+}
+
+export function emitProductRem(gang: Gang, value: Value, operands: readonly Operand[]): Operand {
+  const { writer } = gang;
+  if (gang.lanes.shapeOf(value) === 'varying') return productRemOnLanes(gang, operands[0], operands[1], operands[2]);
+  gang.ensureActive();
+  const [a, b, m] = operands.map((operand) => writer.cast('zext', operand, 'i128'));
+  return writer.cast('trunc', writer.binary('urem', writer.binary('mul', a, b), m), 'i64');
+}
+
 export function emitDivision(gang: Gang, value: Value, a: Operand, b: Operand): Operand {
   const { writer } = gang;
   const op = value.op as keyof Parts;

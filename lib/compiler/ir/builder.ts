@@ -81,7 +81,8 @@ export class Builder {
     if (known) return known;
 
     // A load or an integer division may rely on a test before it, so it stays where it is.
-    const traps = op === 'load' || op === 'quot' || (op === 'rem' && (type === 'bigint' || isInteger(type)));
+    const traps =
+      op === 'load' || op === 'quot' || op === 'productRem' || (op === 'rem' && (type === 'bigint' || isInteger(type)));
     const made = this.make(op, type, args, detail, !traps && args.every((arg) => arg.invariant));
     if (made.invariant) {
       this.prelude.push(made);

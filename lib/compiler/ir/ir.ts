@@ -35,6 +35,8 @@ type SharedOp =
   | 'div'
   /** Integer division, rounding towards zero. The divisor is not zero. */
   | 'quot'
+  /** `a * b % m`, for three unsigned 64-bit integers, with no overflow. */
+  | 'productRem'
   | 'rem'
   | 'neg'
   | 'abs'

@@ -289,6 +289,16 @@ function writeProperty(cx: Context, node: ES.Node, owner: Simple, key: string | 
     writeCell(cx, node, owner, key, scalar(cx.builder, lengthOfLocal(cx, owner)));
     return resize(cx, node, owner, length);
   }
+  // A name that shadows nothing leaves the array's methods as they are.
+  if (
+    owner.kind === 'local' &&
+    form === 'Array' &&
+    typeof key === 'string' &&
+    !lookUp(cx, node, owner.prototype, key)
+  ) {
+    owner.isVague = true;
+    return writeCell(cx, node, owner, key, value);
+  }
   if (owner.kind === 'closure') {
     const name = keyOfClosure(cx, node, key);
     const define = (): void => setCell(cx, owner, name, value);

@@ -200,6 +200,24 @@ function arithmetic(cx: Context, node: ES.Node, operator: string, left: JsValue,
   );
 }
 
+/** Calls the `valueOf` of objects that have one written in JavaScript. Other objects are left as they are. */
+function viaValueOf(cx: Context, node: ES.Node, value: JsValue): JsValue {
+  const isObject = ({ kind }: Simple): boolean => kind === 'local' || kind === 'object';
+  if (!value.some(({ is }) => isObject(is))) return value;
+  return cx.flow.split(value, (receiver) => {
+    const isOrdinary =
+      isObject(receiver) && readProperty(cx, node, receiver, Symbol.toPrimitive).every(({ is }) => isNullish(is));
+    if (!isOrdinary) return only(cx.builder, receiver);
+    return readProperty(cx, node, receiver, 'valueOf', (methods, home) =>
+      cx.flow.split(methods, (callee) =>
+        callee.kind === 'function' || callee.kind === 'closure'
+          ? cx.invoke(cx, { node, callee, receiver, args: [], home })
+          : only(cx.builder, receiver),
+      ),
+    );
+  });
+}
+
 function addition(cx: Context, node: ES.Node, left: JsValue, right: JsValue): JsValue {
   const { builder, flow } = cx;
   if (left.length === 0 || right.length === 0) return NEVER;
@@ -243,7 +261,9 @@ export function binaryOperator(cx: Context, node: ES.Node, operator: string, lef
         ),
       );
     default:
-      return operator === '+' ? addition(cx, node, left, right) : arithmetic(cx, node, operator, left, right);
+      return operator === '+'
+        ? addition(cx, node, left, right)
+        : arithmetic(cx, node, operator, viaValueOf(cx, node, left), viaValueOf(cx, node, right));
   }
 }
 
@@ -258,9 +278,9 @@ export function unaryOperator(cx: Context, node: ES.UnaryExpression, operand: Js
     case '!':
       return scalar(builder, builder.not(toBoolean(cx, node, operand)));
     case '+':
-      return scalar(builder, toNumber(cx, node, operand));
+      return scalar(builder, toNumber(cx, node, viaValueOf(cx, node, operand)));
     case '-':
-      return withNumeric(cx, node, operand, (x) => scalar(builder, builder.unary('neg', x)));
+      return withNumeric(cx, node, viaValueOf(cx, node, operand), (x) => scalar(builder, builder.unary('neg', x)));
     case '~':
       return withNumeric(cx, node, operand, (x) =>
         binaryOperator(cx, node, '^', scalar(builder, x), literal(builder, x.type === 'bigint' ? -1n : -1)),

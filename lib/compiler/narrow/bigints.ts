@@ -31,8 +31,23 @@ function atMost128(step: Step, values: readonly Value[]): IntegerType {
   return capped;
 }
 
+/** Modular arithmetic can stay on lanes, which have no 128-bit integers. */
+function productRem(step: Step, { op, args: [product, modulus] }: Value): Value | undefined {
+  const fits = (value: Value): boolean => containsBig(rangeOfType('u64'), step.known.big(value));
+  if (op !== 'rem' || product.op !== 'mul' || fits(product) || !step.target.wideIntegers) return undefined;
+  const operands = [...product.args, modulus];
+  if (!operands.every(fits)) return undefined;
+  return step.builder.value(
+    'productRem',
+    'u64',
+    operands.map((operand) => exactly(step, operand, 'u64')),
+  );
+}
+
 function divide(step: Step, value: Value, type: IntegerType): Value {
   const { builder, known } = step;
+  const modular = productRem(step, value);
+  if (modular) return builder.value('wrap', type, [modular]);
   const [dividend, divisor] = value.args.map((arg) => known.big(arg));
   let inType = atMost128(step, value.args);
   if (dividend.lo >= 0n && divisor.lo >= 0n) inType = bitsOf(inType) === 64 ? 'u64' : 'u128';

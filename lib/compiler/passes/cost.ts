@@ -24,6 +24,8 @@ const VECTOR_OP = 0.35;
 const ACCESS = 0.5;
 /** nBody. */
 const DIVISION = 4;
+/** The same for one item as for a vector of them: modularPower. */
+const PRODUCT_REM = 14;
 const CALL = 30;
 const ATOMIC = 8;
 /** gather, binarySearch. */
@@ -105,6 +107,7 @@ function valueCost(value: Value, { width, lanes, target }: LanePlan): number {
   const { op, type, args } = value;
   const varies = lanes.shapeOf(value) === 'varying';
   if (op === 'call' || (op === 'rem' && isFloat(type))) return CALL * (varies ? width : 1);
+  if (op === 'productRem') return varies ? (PRODUCT_REM * width * 64) / target.vectorBits : PRODUCT_REM;
   const bits = Math.max(32, bitsOf(type), ...args.map((arg) => bitsOf(arg.type)));
   const divides = op === 'div' || op === 'sqrt' || op === 'quot' || op === 'rem';
   const byConstant = divides && !isFloat(type) && args[1].op === 'constant';

@@ -4,7 +4,7 @@ import { Rewriter } from '../ir/rewriter';
 
 /** About what one mispredicted branch costs. */
 const MOST_OPERATIONS = 12;
-const DEAR_OR_UNSAFE = new Set(['load', 'call', 'atomic', 'div', 'sqrt', 'quot', 'rem']);
+const DEAR_OR_UNSAFE = new Set(['load', 'call', 'atomic', 'div', 'sqrt', 'quot', 'rem', 'productRem']);
 
 function onlyComputes(block: Block): boolean {
   let harmless = collect(block.body, 'value').length <= MOST_OPERATIONS;

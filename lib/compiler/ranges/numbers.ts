@@ -37,9 +37,10 @@ function withForm(
   b: Range,
   form: (a: Affine, b: Affine) => Affine | undefined,
 ) {
-  return a.affine && b.affine && isSafeInteger(bounds, result)
-    ? { ...result, affine: form(a.affine, b.affine) }
-    : result;
+  const affine = a.affine && b.affine && isSafeInteger(bounds, result) ? form(a.affine, b.affine) : undefined;
+  // A small result can have huge parts that cancel, as in `(i - 2 ** 52) * 4 + 1`, and those parts would round.
+  const isExact = (part: Bound): boolean => bounds.prove(bounds.apply('abs', part), 'le', Number.MAX_SAFE_INTEGER);
+  return affine && [affine.constant, ...affine.terms.values()].every(isExact) ? { ...result, affine } : result;
 }
 
 export function sum(bounds: Bounds, a: Range, b: Range, sign: 1 | -1): Range {

@@ -29,13 +29,17 @@ const BLOCK = 4096;
 const LANES = 32;
 const FUSED_ITEMS = 1 << 24;
 
+/** The totals of a sum, and of a product. Both are arrays of doubles to V8. */
+const BLANKS = [-0, 1].map((identity) => Array.from({ length: LANES }, () => 0.5).fill(identity));
+
 type Numeric = (a: number, b: number) => number;
 
 /** Takes values one at a time, or whole blocks' totals. */
 export class Folder {
   /** False once a value has turned up that cannot be regrouped. */
   isGrouping = true;
-  private readonly totals: number[];
+  /** Those that no value has reached yet hold the identity, if there is one. */
+  readonly totals: number[];
   /** How many values of the present block have come. */
   pending = 0;
 
@@ -44,8 +48,9 @@ export class Folder {
     private readonly combine: Combine,
     readonly lanes: number,
     readonly regroup: Numeric,
+    private readonly identity = 0.5,
   ) {
-    this.totals = new Array<number>(lanes).fill(0.5);
+    this.totals = (lanes === 1 ? [identity] : BLANKS[identity === 1 ? 1 : 0]).slice();
   }
 
   feed(given: unknown): void {
@@ -81,12 +86,13 @@ export class Folder {
 
   /** Goes back to the start of the present block. */
   rewind(): void {
+    for (let lane = Math.min(this.pending, this.lanes) - 1; lane >= 0; lane--) this.totals[lane] = this.identity;
     this.pending = 0;
   }
 
   finish(): unknown {
     this.join(this.totals, Math.min(this.pending, this.lanes));
-    this.pending = 0;
+    this.rewind();
     return this.result;
   }
 }
@@ -103,7 +109,7 @@ function totalLane(
   const start = first + block * 4096 + lane;
   let total = values[start];
   for (let k = lanes; k < 4096; k += lanes) total = combine(total, values[start + k]);
-  totals[block * lanes + lane] = total;
+  totals[block * lanes + lane] = typeof total === 'number' ? total : NaN;
 }
 
 function foldBuffer(user: Pass, folder: Folder, values: Float64Array, from: number, to: number): void {
@@ -114,7 +120,9 @@ function foldBuffer(user: Pass, folder: Folder, values: Float64Array, from: numb
   if (blocks > 0) {
     const totals = takeBuffer(blocks * lanes);
     runStep(user, [blocks, lanes], totalLane, [totals, values, first, lanes, regroup]);
-    folder.join(totals, blocks * lanes);
+    // A NaN from the user's own `combine` may stand for a value that is no number.
+    if (lanes > 1 || !totals.subarray(0, blocks).includes(NaN)) folder.join(totals, blocks * lanes);
+    else for (let k = first; k < first + blocks * BLOCK; k += BLOCK) folder.feedNumbers(values, k, k + BLOCK);
     returnBuffer(totals);
   }
   folder.feedNumbers(values, first + blocks * BLOCK, to);
@@ -198,10 +206,14 @@ function fused(user: Pass, folder: Folder, combine: Combine, identity: number, f
 
 function groupingJob(user: Pass, folder: Folder, combine: Combine, identity: number | undefined): Job {
   const { loop } = user;
-  const feeding = plainJob(
-    wrap(user, { name: 'feed', values: { folder }, write: ({ indices, call }) => `folder.feed(${call(...indices)});` }),
-    user,
-  );
+  const operator = identity === undefined ? undefined : identity === 1 ? '*' : '+';
+  // V8 needs the usual case spelt out, or it boxes each value.
+  const write = ({ indices, call }: Vocabulary): string => `
+    const value = ${call(...indices)};
+    if (${!operator} || typeof value !== 'number' || !folder.isGrouping) return folder.feed(value);
+    folder.totals[folder.pending & ${LANES - 1}] ${operator ?? ''}= value;
+    if (++folder.pending === ${BLOCK}) folder.finish();`;
+  const feeding = plainJob(wrap(user, { name: `feed ${operator}`, values: { folder }, write }), user);
   return {
     ...feeding,
     strategies(from) {
@@ -225,7 +237,7 @@ export function folderFor(
   const operator = operatorOf(combine);
   if (operator === '+' || operator === '*') {
     const { identity, apply } = ARITHMETIC[operator];
-    return { folder: new Folder(initial, combine, LANES, apply), identity };
+    return { folder: new Folder(initial, combine, LANES, apply, identity), identity };
   }
   return loop.options.associative && !operator
     ? { folder: new Folder(initial, combine, 1, combine as Numeric) }

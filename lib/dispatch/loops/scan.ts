@@ -50,7 +50,7 @@ export class Scanner {
     public prefix: unknown,
     private readonly combine: Combine,
     readonly regroup: Numeric,
-    private readonly takesAnyNumberLike: boolean,
+    readonly takesAnyNumberLike: boolean,
   ) {
     this.start = prefix as number;
   }
@@ -73,7 +73,7 @@ export class Scanner {
     let start = this.start;
     for (let k = 0; k < blocks; k++) {
       const total = totals[k];
-      starts[k] = start;
+      starts[k] = typeof start === 'number' ? start : NaN;
       start = this.regroup(start, total);
     }
     return start;
@@ -97,7 +97,7 @@ function totalBlock(
 ): void {
   let total = values[first + block * 64];
   for (let k = 1; k < 64; k++) total = combine(total, values[first + block * 64 + k]);
-  totals[block] = total;
+  totals[block] = typeof total === 'number' ? total : NaN;
 }
 
 function scanBlock(
@@ -127,12 +127,17 @@ function scanBuffer(
   to: number,
 ): void {
   for (; from < to && scanner.pending > 0; from++) out[base + from] = scanner.feed(values[from]);
-  const blocks = scanner.isGrouping ? Math.floor((to - from) / BLOCK) : 0;
+  let blocks = scanner.isGrouping ? Math.floor((to - from) / BLOCK) : 0;
   if (blocks > 0) {
     const totals = takeBuffer(blocks);
     runStep(user, oneByOne(blocks), totalBlock, [totals, values, from, scanner.regroup]);
-    scanner.skipTo(scanner.findStarts(totals, blocks, totals));
-    runStep(user, oneByOne(blocks), scanBlock, [totals, values, from, scanner.regroup, out, base]);
+    // A NaN from the user's own `combine` may stand for a value that is no number.
+    const areNumbers = (): boolean => scanner.takesAnyNumberLike || !totals.subarray(0, blocks).includes(NaN);
+    const next = areNumbers() ? scanner.findStarts(totals, blocks, totals) : undefined;
+    if (typeof next === 'number' && areNumbers()) {
+      scanner.skipTo(next);
+      runStep(user, oneByOne(blocks), scanBlock, [totals, values, from, scanner.regroup, out, base]);
+    } else blocks = 0;
     returnBuffer(totals);
   }
   for (from += blocks * BLOCK; from < to; from++) out[base + from] = scanner.feed(values[from]);

@@ -10,12 +10,14 @@ import { ARRAY_BUILTINS, ARRAY_CONSTRUCTORS } from './arrays';
 import type { Builtins } from './builtin';
 import { COLD_BUILTINS } from './cold';
 import { ELEMENT_BUILTINS } from './elements';
+import { DATE_BUILTINS, DATE_CONSTRUCTORS } from './dates';
 import { ERROR_CONSTRUCTORS, GENERAL_BUILTINS } from './general';
+import { foldedCall } from './folding';
 import { NUMBER_BUILTINS } from './numbers';
 import { OBJECT_BUILTINS } from './objects';
 import { WEAK_BUILTINS } from './weak';
 
-const CONSTRUCTORS: Builtins = { ...ARRAY_CONSTRUCTORS, ...ERROR_CONSTRUCTORS };
+const CONSTRUCTORS: Builtins = { ...ARRAY_CONSTRUCTORS, ...DATE_CONSTRUCTORS, ...ERROR_CONSTRUCTORS };
 const BUILTINS: Builtins = {
   ...CONSTRUCTORS,
   ...NUMBER_BUILTINS,
@@ -23,6 +25,7 @@ const BUILTINS: Builtins = {
   ...ELEMENT_BUILTINS,
   ...ELEMENT_BUILTINS,
   ...OBJECT_BUILTINS,
+  ...DATE_BUILTINS,
   ...WEAK_BUILTINS,
   ...GENERAL_BUILTINS,
   ...COLD_BUILTINS,
@@ -71,6 +74,8 @@ export function callBuiltin(cx: Context, callee: BuiltinShape, call: Call): JsVa
     if (name.includes('.')) return throwAt(cx, call.node);
     throw unsupported(cx, call.node, 'makes an object that cannot be compiled');
   }
+  const folded = foldedCall(cx, name, call);
+  if (folded) return folded;
   if (Object.hasOwn(BUILTINS, name)) return BUILTINS[name](cx, call);
   if (!Object.hasOwn(METHODS, name)) return callBound(cx, callee, call);
   const receiver = call.receiver ?? UNDEFINED;
