@@ -1,4 +1,5 @@
 import { cpus } from 'node:os';
+import { types } from 'node:util';
 import { addon } from './addon';
 import type * as Closure from './dispatch/closure';
 import { arrayClassOf, lengthOf } from './dispatch/intrinsics';
@@ -58,7 +59,8 @@ function lengthOfArray(name: string, value: unknown): number {
 }
 
 function checkCombine(combine: unknown): Combine {
-  if (typeof combine !== 'function') throw invalidType('combine', 'a function', combine);
+  if (typeof combine !== 'function' || types.isAsyncFunction(combine))
+    throw invalidType('combine', 'a function that is not async', combine);
   return combine as Combine;
 }
 
@@ -92,7 +94,12 @@ export function parallelReduce<const R extends Range, T, Value = T, Args extends
   initial: T,
   options?: CombiningOptions<Args>,
 ): T {
-  return reduce(passOf(checkLoop(parallelReduce, range, map, options)), checkCombine(combine), initial) as T;
+  if (arguments.length < 4) throw invalidType('initial', 'given, as the result of an empty range', initial);
+  return reduce(
+    passOf(withoutInto(checkLoop(parallelReduce, range, map, options))),
+    checkCombine(combine),
+    initial,
+  ) as T;
 }
 
 /** Sets `out[i]` to what `parallelReduce` means for the indices up to and including `i`. */

@@ -32,3 +32,24 @@ test.each([
 ])('%s gives what V8 gives', (_, scenario) => {
   expect(agree(scenario, { threads: 3 }).plan.engine).toBe('cpu');
 });
+
+test.each([[n], [[701, { start: 3, end: 999 }]], [0]])(
+  '`associative` regroups objects and BigInts over %j',
+  (range) => {
+    const { plans } = agree(({ parallelReduce }) => {
+      const higher = (p, q) => (q.value > p.value ? q : p);
+      const options = { associative: true };
+      return [
+        parallelReduce(range, (i, j = 0) => ({ value: x[i + j], i, j }), higher, { value: -Infinity }, options),
+        parallelReduce(
+          range,
+          (i, j = 0) => BigInt(i - j) ** 2n,
+          (p, q) => (p > q ? p : q),
+          0n,
+          options,
+        ),
+      ];
+    });
+    expect(plans.map(({ parallel }) => parallel)).toEqual([true, true]);
+  },
+);

@@ -42,6 +42,12 @@ export interface Column {
   isWritten: boolean;
 }
 
+export interface Field extends Column {
+  readonly key: Key;
+  /** The fields that an item has always written, on the same row, when it writes this one. */
+  follows?: readonly Field[];
+}
+
 export interface Elements extends Column {
   /** For each row. A written column has no `starts`, as its rows are `stride` apart. */
   readonly starts: Memory;
@@ -63,7 +69,7 @@ export interface Table {
   readonly root: Reference | undefined;
   readonly parent: { readonly table: Table | undefined; readonly key: string } | undefined;
   readonly lastRowSlot: number;
-  readonly columns: Map<string, Column & { readonly key: Key }>;
+  readonly columns: Map<string, Field>;
   elements: Elements | undefined;
   /** An object that is reached twice must get one row. */
   needsIdentity: boolean;

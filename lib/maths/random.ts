@@ -1,6 +1,9 @@
 /** Threefry-2x32 with 20 rounds: Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011). */
 import type { Primitives } from './primitives';
 
+/** These run in V8 too, where they must not see a function that replaces one of these later. */
+const Math = { imul: globalThis.Math.imul, floor: globalThis.Math.floor };
+
 /** Enciphers a 64-bit counter under a 64-bit key, and passes the two words to `use`. */
 export function threefry<T>(key0: number, key1: number, x: number, y: number, use: (x: number, y: number) => T): T {
   // The rounds are written out: a closure that updates x and y is nine times slower in V8, and a loop is not unrolled.

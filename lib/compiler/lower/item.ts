@@ -2,6 +2,7 @@
 import { SLOT } from '../frame';
 import type { Value } from '../ir/ir';
 import { Restart } from './findings';
+import type { Field } from '../transfers';
 import type { Flow } from './flow';
 import { numberIn, scalar, type Cell, type JsValue } from './values';
 
@@ -20,6 +21,7 @@ type Counter = 'draws' | 'objects' | 'units' | 'unknowns';
 export class Item {
   readonly indices: readonly Value[];
   readonly held = new Map<string, Held>();
+  private readonly lastRows = new Map<Field, Cell>();
   private readonly counters: Record<Counter, Cell>;
 
   constructor(
@@ -48,6 +50,11 @@ export class Item {
     const before = numberIn(flow.read(this.counters[counter]), flow.builder);
     flow.write(this.counters[counter], scalar(flow.builder, flow.builder.binary('add', before, amount)));
     return before;
+  }
+
+  /** Holds the row on which the item last wrote the field, or `absent`. */
+  lastRowOf(field: Field): Cell {
+    return this.lastRows.get(field) ?? this.lastRows.set(field, { born: 0, declaration: field }).get(field)!;
   }
 
   hold(name: string, initial: JsValue, how: Pick<Held, 'onEarlyRead' | 'writeBack'>): void {

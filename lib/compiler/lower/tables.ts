@@ -3,10 +3,11 @@ import type * as ES from 'estree';
 import { ELEMENTS, type ArrayClass } from '../elements';
 import type { Value } from '../ir/ir';
 import { Unsupported } from '../obstacle';
-import type { Column, Elements, Form, Sighting, Table } from '../transfers';
+import type { Column, Elements, Field, Form, Sighting, Table } from '../transfers';
 import type { Key, ObjectShape, Shape, World } from '../world';
 import { obstacleAt, placeOf, unsupported, type Context } from './context';
 import { Restart, type Findings } from './findings';
+import { noteWrite } from './key-order';
 import { inBounds, load, plus, store } from './memory';
 import { nameOfKey } from './states';
 import { elementsOf, kindIn, loadValue, startReading, storeValue } from './storage';
@@ -110,7 +111,7 @@ export function rowOfCaptured(cx: Context, object: ObjectShape): Row {
   throw new Restart();
 }
 
-function columnOf({ findings }: Context, table: Table, key: Key): Column {
+function columnOf({ findings }: Context, table: Table, key: Key): Field {
   const name = nameOfKey(key);
   if (!table.columns.has(name)) {
     table.columns.set(name, {
@@ -133,6 +134,7 @@ export function readColumn(cx: Context, node: ES.Node, row: Row, key: Key): JsVa
 export function writeColumn(cx: Context, node: ES.Node, row: Row, key: Key, value: JsValue): void {
   const column = columnOf(cx, row.table, key);
   use(cx, column, 'isWritten');
+  noteWrite(cx, row, column);
   storeValue(cx, node, column.storage, row.value, value);
 }
 

@@ -5,6 +5,7 @@ import {
   guardOf,
   indexOf,
   isTrue,
+  numberOf,
   usedValues,
   writes,
   type Access,
@@ -19,6 +20,7 @@ import type { Knowledge } from '../ranges/knowledge';
 import { excludesZero, integers, type Range } from '../ranges/range';
 import type { Memory } from '../world';
 import type { Aliases } from './aliases';
+import { mayBail } from './protect-bails';
 import type { Analysed } from './settle';
 
 const COMMUTATIVE = new Set<Update>(['add', 'and', 'or', 'xor', 'min', 'max']);
@@ -36,8 +38,8 @@ export interface Part<T> {
 export interface Footprint<T = Bound> {
   readonly array: Memory;
   readonly writes: boolean;
-  /** An atomic update whose result goes unused. Those of one kind may come in any order. */
-  readonly commutes: Update | undefined;
+  /** Names an atomic update whose result goes unused, or the constant that is stored. Equal ones may come in any order. */
+  readonly commutes: string | undefined;
   readonly place: Place;
   readonly lo: T;
   readonly hi: T;
@@ -124,6 +126,7 @@ export function footprintsOf(
   const { bounds } = facts;
   const needs: Distinct[] = [];
   const used = usedValues(kernel);
+  const isNeverUndone = !mayBail(kernel);
 
   function footprintOf(access: Access, known: Knowledge): Footprint {
     const partOf = (atom: Atom, coefficient: Bound, via?: string): Part<Bound> => {
@@ -149,7 +152,9 @@ export function footprintsOf(
     }
     const place = access.kind === 'store' ? access.place : access.detail.place!;
     const update = access.kind === 'value' && !used.has(access) ? access.detail.update : undefined;
-    const commutes = update === 'sub' ? 'add' : update && COMMUTATIVE.has(update) ? update : undefined;
+    const mark = access.kind === 'store' && isNeverUndone ? numberOf(access.values[0]) : undefined;
+    const marks = mark === undefined || Object.is(mark, -0) ? undefined : `${array.addressSlot} = ${mark}`;
+    const commutes = update === 'sub' ? 'add' : update && COMMUTATIVE.has(update) ? update : marks;
     return { array, writes: writes(access), commutes, place, lo, hi, constant, items, others };
   }
 

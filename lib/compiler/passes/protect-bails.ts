@@ -5,7 +5,17 @@
  * - A loop that may be endless lets go of an item above a bailed one, which the plain loop might never have reached.
  *   It also makes way for a lower lane of its gang, which may be about to throw.
  */
-import { arrayOf, collect, isFixedIn, writes, type Kernel, type Loop, type Statement, type Store } from '../ir/ir';
+import {
+  arrayOf,
+  collect,
+  isFixedIn,
+  writes,
+  type Kernel,
+  type Loop,
+  type Statement,
+  type Store,
+  type Value,
+} from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
 import { quote, tooLarge, Unsupported } from '../obstacle';
 import type { Aliases } from './aliases';
@@ -13,6 +23,12 @@ import type { Aliases } from './aliases';
 const LONG_LOOP = 2 ** 20;
 /** So many entries fit in the part of the log that `undoFull` keeps free. */
 const MOST_UNDOABLE_STORES = 240;
+
+/** Before narrowing, which adds bails of its own. */
+export function mayBail({ root: { body } }: Kernel): boolean {
+  const mayFail = ({ type, op, detail }: Value): boolean => type === 'bigint' || (op === 'call' && !detail.routine);
+  return collect(body, 'bail').length > 0 || collect(body, 'value').some(mayFail);
+}
 
 /** At most how many rounds a loop runs, with those of the loops inside it. */
 function workOf(loop: Loop): number {

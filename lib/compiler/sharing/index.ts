@@ -18,6 +18,7 @@ import {
   type Update,
   type Value,
 } from '../ir/ir';
+import { mayBail } from '../passes/protect-bails';
 import { settle, type Analysed } from '../passes/settle';
 import type { Setting } from '../ranges';
 import { valueOf, type Bound } from '../ranges/bounds';
@@ -101,11 +102,11 @@ class Planner {
     const { body } = this.analysed.kernel.root;
     const exit = body.findIndex((each) => each.kind === 'break' || (each.kind === 'block' && leavesEarly(each)));
     const isSure = (store: Access): boolean => isTrue(guardOf(store)) && body.slice(0, exit).includes(store);
-    return stores.some(isSure) && collect(body, 'loop').length === 0 && !this.mayBail();
+    return stores.some(isSure) && collect(body, 'loop').length === 0 && !mayBail(this.analysed.kernel);
   }
 
   private planLast(target: Memory, index: number, stores: readonly Access[]): boolean {
-    if (target.isColumn && this.mayBail()) return false;
+    if (target.isColumn && mayBail(this.analysed.kernel)) return false;
     this.notes.add('a variable that items overwrite is private to each');
     if (this.lastItemSuffices(stores)) {
       for (const store of stores) this.remedies.set(store, { kind: 'dropped' });
@@ -241,15 +242,9 @@ class Planner {
     return onOneLane;
   }
 
-  private mayBail(): boolean {
-    const { body } = this.analysed.kernel.root;
-    const mayFail = ({ type, op, detail }: Value): boolean => type === 'bigint' || (op === 'call' && !detail.routine);
-    return collect(body, 'bail').length > 0 || collect(body, 'value').some(mayFail);
-  }
-
   /** An atomic update cannot be undone. */
   private allowsAtomics({ element }: Memory): boolean {
-    return element.kind === 'integer' && !this.mayBail();
+    return element.kind === 'integer' && !mayBail(this.analysed.kernel);
   }
 
   private planUpdates(target: Memory, index: number | undefined, accesses: readonly Access[]): boolean {
@@ -276,7 +271,7 @@ class Planner {
       const copy = this.copyOf(target, element, index);
       const hasTies = pick && this.rangesOf(chains).some(({ minusZero }) => minusZero);
       // An item that V8 runs afterwards would not know whose zero came first.
-      if (hasTies && this.mayBail()) return false;
+      if (hasTies && mayBail(this.analysed.kernel)) return false;
       const stamps = hasTies ? this.copyOf(target, ELEMENTS.Float64Array, index, 'zero') : undefined;
       remedy = pick ? { kind: 'pick', copy, stamps, pick, identity } : { kind: 'copy', copy };
       this.merges.push({ copy, target, index, combination, identity, wrap, pick, stamps, mostStep });

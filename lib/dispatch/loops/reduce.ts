@@ -28,6 +28,9 @@ import { runStep, wrap, type Vocabulary } from './wrappers';
 const BLOCK = 4096;
 const LANES = 32;
 const FUSED_ITEMS = 1 << 24;
+/** For values that are not numbers, whose totals V8 has to combine. */
+const LEAST_BLOCK = 16;
+const MOST_BLOCKS = 1024;
 
 /** The totals of a sum, and of a product. Both are arrays of doubles to V8. */
 const BLANKS = [-0, 1].map((identity) => Array.from({ length: LANES }, () => 0.5).fill(identity));
@@ -244,7 +247,40 @@ export function folderFor(
     : undefined;
 }
 
+/** For values of any type, such as BigInts and objects. An item totals one block, so every engine groups alike. */
+function inBlocks(user: Pass, combine: Combine, initial: unknown): unknown {
+  const { starts, counts, total } = user.loop;
+  const size = Math.max(LEAST_BLOCK, Math.ceil(total / MOST_BLOCKS));
+  const blocks = Math.ceil(total / size);
+  // An empty range is compiled as if it had one item.
+  const totals = new Array<unknown>(blocks || 1).fill(undefined);
+  const indices = counts.map((_, k) => {
+    const inner = counts.slice(k + 1).map((_, after) => `count${k + 1 + after}`);
+    const quotient = inner.length > 0 ? `Math.floor(at / (${inner.join(' * ')}))` : 'at';
+    return `start${k} + ${k > 0 ? `${quotient} % count${k}` : quotient}`;
+  });
+  const extents = Object.fromEntries(
+    counts.flatMap((count, k) => [
+      [`start${k}`, starts[k]],
+      [`count${k}`, count],
+    ]),
+  );
+  const pass = wrap(user, {
+    name: 'blocks',
+    range: { starts: [0], counts: [blocks] },
+    values: { totals, combine, size, end: total, ...extents },
+    write: ({ call }) => `
+      const valueAt = (at) => ${call(...indices)};
+      let total = valueAt(i0 * size);
+      for (let k = 1; k < size; k++) if (i0 * size + k < end) total = combine(total, valueAt(i0 * size + k));
+      totals[i0] = total;`,
+  });
+  runJob(plainJob(pass));
+  return totals.slice(0, blocks).reduce((result, each) => combine(result, each), initial);
+}
+
 export function reduce(user: Pass, combine: Combine, initial: unknown): unknown {
+  if (user.loop.options.associative && typeof initial !== 'number') return inBlocks(user, combine, initial);
   const grouping = folderFor(user, combine, initial);
   if (grouping) {
     runJob(groupingJob(user, grouping.folder, combine, grouping.identity));

@@ -12,6 +12,8 @@ export class Gathered {
   readonly starts: number[] = [];
   readonly lengths: number[] = [];
   stride = 0;
+  /** Some object lacks this property, so a write may add it. */
+  isLacking = false;
   /** The tags of the two kinds that generated code sorts for itself, or -1. */
   readonly numberTag: number;
   readonly absentTag: number;

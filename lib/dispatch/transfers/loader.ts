@@ -4,6 +4,7 @@ import { Unsupported } from '../../compiler/obstacle';
 import type {
   Column,
   Elements,
+  Field,
   Form,
   Kind,
   Sighting,
@@ -98,6 +99,17 @@ export class Loader {
   /** For a table that is written. */
   holds({ id }: Table, object: object): boolean {
     return this.numbers[id]!.has(object);
+  }
+
+  /** In the order in which the loop can add them to a row. */
+  writtenFields({ columns }: Table): Field[] {
+    return [...columns.values()]
+      .filter(({ isWritten }) => isWritten)
+      .sort((a, b) => a.follows!.length - b.follows!.length);
+  }
+
+  addedFields(table: Table): Field[] {
+    return this.writtenFields(table).filter((field) => this.entryOf(field).isLacking);
   }
 
   accessTo(column: Column, key: Key | undefined): Access {

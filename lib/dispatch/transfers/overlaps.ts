@@ -1,6 +1,7 @@
 /** A copy is right only if nothing else in the loop reaches the same data in another way, while either writes it. */
 import { types } from 'node:util';
 import { addon } from '../../addon';
+import { Unsupported } from '../../compiler/obstacle';
 import type { Table } from '../../compiler/transfers';
 import type { Key, Memory } from '../../compiler/world';
 import { bufferOf, byteLengthOf } from '../intrinsics';
@@ -26,8 +27,14 @@ export function assertObjectsApart(loader: Loader): void {
   const { rows, reading } = loader;
   const { tables, states } = loader.transfers;
   const clash = (a: Table, b: Table): boolean =>
-    keysOf(a).some((key) => touches(a, key, true) && touches(b, key, false));
+    keysOf(a).some((key) => touches(a, key, true) && touches(b, key, false)) ||
+    [a, b].every((table) => loader.addedFields(table).length > 0);
   for (const table of tables.filter(isWritten)) {
+    if (!loader.addedFields(table).every(({ follows }, k, added) => k === 0 || follows!.includes(added[k - 1])))
+      throw new Unsupported(
+        'the loop adds properties to objects in an order that can vary',
+        'give them those properties first',
+      );
     const isMine = (object: object): boolean => loader.holds(table, object);
     // The kernel reaches a root only through its table.
     const root = table.root === undefined ? undefined : rows[table.id][0];

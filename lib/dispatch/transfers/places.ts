@@ -56,6 +56,7 @@ function reading({ isRead, isWritten }: Column, route: Route, name: string): str
     const found = ${route === undefined ? 'k in object ? describe(object, k) : undefined' : `describe(object, ${name})`};
     if (found === undefined) {
       if (${isWritten} && !isExtensible(object)) throw refusal('an object that the loop writes is frozen or sealed');
+      entry.isLacking = true;
     } else {
       if (found.writable === undefined) throw refusal('an object in an array has a getter or a setter of its own');
       if (${isWritten} && !found.writable) throw refusal('an object that the loop writes is frozen');

@@ -182,9 +182,8 @@ export function resultsOf(loader: Loader): Writer {
     writeTables() {
       for (const table of transfers.tables) {
         const objects = rows[table.id];
-        for (const column of table.columns.values())
-          if (column.isWritten)
-            loader.accessTo(column, column.key).write(objects, objects.length, 0, 0, results.changesOf(column.storage));
+        for (const column of loader.writtenFields(table))
+          loader.accessTo(column, column.key).write(objects, objects.length, 0, 0, results.changesOf(column.storage));
         if (table.elements?.isWritten) results.writeElements(table);
       }
     },

@@ -6,7 +6,7 @@ import type { Captured } from '../../world';
 import { placeOf, throwAt, unsupported, type Call, type Context } from '../context';
 import { storedForm, toNumber } from '../conversions';
 import { callLibrary } from '../library';
-import { makeArray, makeSized, shorten, writeCell } from '../locals';
+import { assertChangeable, makeArray, makeSized, shorten, writeCell } from '../locals';
 import { lookUp, prototypeOf, readProperty, writeElement } from '../members';
 import { plus } from '../memory';
 import { fromShape, intrinsic } from '../shapes';
@@ -75,7 +75,11 @@ function speciesOf(cx: Context, { node }: Call, array: Simple): Captured {
 const view = onFirst((cx, array, call) => {
   const whole = spanOf(cx, call.node, array, array.kind === 'row');
   const offset = plus(cx, whole.offset, numberArgument(cx, call, 1));
-  if (array.kind === 'local') array.isVague = true;
+  if (array.kind === 'local') {
+    // A write through the view would not reach a copy that has been stored.
+    assertChangeable(cx, call.node, array);
+    array.isVague = true;
+  }
   const isBytes = formOf(array) === 'DataView';
   const prototype = isBytes ? intrinsic(cx, call.node, 'Uint8Array.prototype') : speciesOf(cx, call, array);
   const born = 'born' in array ? array.born : 0;
