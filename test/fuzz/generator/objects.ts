@@ -21,6 +21,8 @@ export const DECLARATIONS: Readonly<Record<string, string>> = {
   }`,
   scale: 'function scale(p, by) { p.x *= by; p.y *= by; return p; }',
   cross: 'const cross = ({ x, y }, { x: right, y: up = 4 }) => x * up - y * right;',
+  fork: 'function fork(depth, seed) { return depth > 0 ? fork(depth - 1, seed + 1) - fork(depth - 2, seed * 2) : seed; }',
+  walk: 'function walk(p) { let all = 0; for (let at = p; at; at = at.next) all += at.x; return all; }',
   total: 'function total(...terms) { let all = 0; for (const term of terms) all += term; return all; }',
 };
 
@@ -70,6 +72,7 @@ export function list(outer: Scope): string {
       [0.5, () => `new Array(${draw.pick(['3', '(i & 3) + 1'])}).fill(${draw.pick(['0', 'i'])})`],
       [kernel.features.objects === 'captured' && 3, () => draw.pick(['rows[i]', 'rows[i]', 'rows[x]', 'weights'])],
       [nests && 0.7, () => `${list(scope)}.map((each, at) => ${number(withNumbers(scope, 'each', 'at'))})`],
+      [nests && 0.5, () => `${list(scope)}.filter(${predicate(scope)})`],
       [nests && 0.3, () => `${list(scope)}.slice(${draw.pick(['', '1', '0, 2', '-2'])})`],
       [nests && 0.3, () => `[...${list(scope)}, ${number(scope)}].slice(0, 8)`],
     ),
@@ -78,6 +81,24 @@ export function list(outer: Scope): string {
 
 function withNumbers(scope: Scope, ...names: string[]): Scope {
   return declare(scope, ...names.map((name): Variable => ({ name, type: 'number' })));
+}
+
+const predicate = (scope: Scope): string => `(each) => ${condition(withNumbers(deeper(scope), 'each'))}`;
+
+function text(outer: Scope): string {
+  const { draw, kernel } = outer;
+  const scope = deeper(outer);
+  const nests = outer.depth > 0;
+  return draw.part('text', () =>
+    draw.oneOf(
+      [2, () => draw.pick(["'ab'", "''", "'\\u20aca'", 'String.fromCharCode(97 + (i & 7))'])],
+      [kernel.features.objects === 'captured' && 4, () => draw.pick(['text', "(labels[i % 3] ?? 'a')"])],
+      [nests && 1, () => `\`a\${${number(scope)} | 0}\``],
+      [nests && 1, () => `(${text(scope)} + ${text(scope)})`],
+      [nests && 1, () => `(${condition(scope)} ? ${text(scope)} : ${text(scope)})`],
+      [nests && 1, () => `${text(scope)}.${draw.pick(['slice', 'substring'])}(${number(scope)}, ${slot(scope)})`],
+    ),
+  );
 }
 
 const slot = ({ draw }: Scope): string => draw.pick(['0', '1', '0', '2', 'i & 1', 'x % 3', 'd']);
@@ -96,7 +117,15 @@ export function objectNumber(scope: Scope): string {
     [4, () => `${list(scope)}${draw.chance(0.2) ? '.length' : `[${slot(scope)}]`}`],
     [0.5, () => `${draw.pick(['total', 'Math.max'])}(...${list(scope)})`],
     [0.5, () => `${list(scope)}.reduce((all, each) => ${number(withNumbers(deeper(scope), 'all', 'each'))}, 0)`],
-    [0.3, () => `${list(scope)}.indexOf(${number(deeper(scope))})`],
+    [
+      0.6,
+      () => `(+${list(scope)}.${draw.pick(['indexOf', 'includes', 'at', 'lastIndexOf'])}(${number(deeper(scope))}))`,
+    ],
+    [0.6, () => `(+${list(scope)}.${draw.pick(['findIndex', 'some', 'every', 'find'])}(${predicate(scope)}))`],
+    [0.7, () => `fork(${number(deeper(scope))} & 3, ${number(deeper(scope))})`],
+    [0.7, () => `walk(${record(scope)})`],
+    [1.5, () => `${text(scope)}.${draw.pick(['length', 'charCodeAt(1)', "indexOf('a')", 'charCodeAt(i & 3)'])}`],
+    [0.5, () => `(+(${text(scope)} ${draw.pick(['===', '<', '>='])} ${text(scope)}))`],
     [captures && 5, () => `plain[${indexInto(scope)[0]}]`],
     [captures && 1, () => `(points[${indexInto(scope)[0]}]?.y)`],
     [captures && 1, () => draw.pick(['written[i]', '(+(i in plain))', 'plain.length', '(lookup.get(i & 7) ?? -1)'])],
@@ -122,7 +151,11 @@ function listChange(scope: Scope, name: string): string {
   return draw.oneOf(
     [4, () => `${name}[${slot(scope)}] ${draw.pick(['=', '+='])} ${number(scope)};`],
     [2, () => `if (${name}.length < 8) ${name}.push?.(${number(scope)});`],
-    [0.5, () => `${name}.${draw.pick(['pop?.()', 'reverse()', 'fill(i)'])};`],
+    [
+      0.5,
+      () =>
+        `${name}.${draw.pick(['pop?.()', 'reverse()', 'fill(i)', 'shift?.()', 'sort((p, q) => (p | 0) - (q | 0))'])};`,
+    ],
   );
 }
 
@@ -130,6 +163,7 @@ function escaping(scope: Scope): string {
   return scope.draw.oneOf(
     [4, () => record(scope)],
     [2, () => list(scope)],
+    [1, () => text(scope)],
     [1, () => `{ at: ${record(scope)}, also: ${record(scope)}, list: ${list(scope)}, odd: ${condition(scope)} }`],
     [1, () => `${condition(scope)} ? ${record(scope)} : ${scope.draw.pick(['null', 'i', "'none'"])}`],
   );
