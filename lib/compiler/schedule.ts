@@ -95,10 +95,12 @@ export function schedule(given: Nest, terms: Terms): Schedule {
     if (!shared.inOrder) return shared;
     // The caller's word covers what is left, but not the places that have just been made private.
     if (independent) return { ...shared, footprints: [], conflicts: [], inOrder: undefined };
-    const checked = trusting ? examine(shared, true) : shared;
-    return checked.inOrder
-      ? { ...base, inOrder: shared.inOrder }
-      : noting(checked, 'the indices are checked to be distinct');
+    // Sharing makes guesses of its own about the contents, so it stays only if the check is not enough.
+    for (const subject of trusting ? new Set([base, shared]) : []) {
+      const checked = examine(subject, true);
+      if (!checked.inOrder) return noting(checked, 'the indices are checked to be distinct');
+    }
+    return { ...base, inOrder: shared.inOrder };
   }
 
   const plain = study(given);

@@ -125,6 +125,8 @@ export interface Questions {
   own(owner: Reference, key: Key): Property;
   /** The enumerable keys of its own, if they are few, and all plain names. */
   keys(owner: Reference): readonly string[] | undefined;
+  /** Whether any key of its own is a symbol. */
+  hasSymbols(owner: Reference): boolean;
   /** Whether it is a writable data property. */
   isWritable(owner: Reference, key: Key): boolean;
   prototypeOf(owner: Reference): Shape;
@@ -136,6 +138,12 @@ export interface Questions {
   shortLength(owner: Reference): number | undefined;
   /** The time value of a `Date`. */
   timeOf(owner: Reference): Shape | undefined;
+  /** The buffer of a typed array, if that is a few whole words. */
+  tinyBufferOf(array: Reference): Reference | undefined;
+  /** All of such a buffer as one Int32Array, which is the same for each of its views, and where this view starts. */
+  wordsOf(array: Reference): { readonly words: ArrayShape; readonly first: number };
+  /** A captured number, if it is the index of an element. */
+  indexAt(array: Reference, slot: number): number | undefined;
   hasElement(array: Reference, index: number): boolean;
   /** The keys of a Map or Set as a sorted array, or a Map's values in that order. */
   entries(owner: Reference, part: 'keys' | 'values'): Shape;

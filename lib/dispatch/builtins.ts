@@ -2,10 +2,22 @@
 import { Buffer } from 'node:buffer';
 import { BUILTIN_NAMES } from '../compiler/lower/builtins';
 import * as abreast from './random';
-import type { AnyFunction } from './closure';
+import { mainGlobal, type AnyFunction } from './closure';
 import { sourceOf } from './intrinsics';
 
-const ROOTS: Readonly<Record<string, unknown>> = { TypedArray: Object.getPrototypeOf(Int8Array), Buffer, abreast };
+const main = mainGlobal as typeof globalThis;
+const ROOTS: Readonly<Record<string, unknown>> = {
+  ...{ TypedArray: Object.getPrototypeOf(Int8Array), Buffer, abreast },
+  // Under Jest this file has a realm of its own, and buffers, Uint8Arrays and all that Node makes are of the main one.
+  main: {
+    TypedArray: Object.getPrototypeOf(main.Int8Array),
+    Array: main.Array,
+    DataView: main.DataView,
+    Function: main.Function,
+  },
+};
+/** These do the same in any realm. */
+const OF_ANY_REALM = /^(TypedArray|DataView|Function)\.prototype\.|^Array\.prototype\.values$/;
 
 /** A path such as `Array.prototype`, followed without running a getter. A getter at its end is itself the answer. */
 export function intrinsicNamed(name: string): unknown {
@@ -47,9 +59,11 @@ function isOriginal(name: string, found: unknown): found is AnyFunction {
 
 const names = new Map<unknown, string>();
 for (const name of BUILTIN_NAMES) {
-  const found = intrinsicNamed(name);
-  // `isNaN` and `Number.isNaN` have one text, so if one has replaced the other, neither is trusted.
-  if (isOriginal(name, found)) names.set(found, names.has(found) && names.get(found) !== name ? '' : name);
+  for (const path of OF_ANY_REALM.test(name) ? [name, `main.${name}`] : [name]) {
+    const found = intrinsicNamed(path);
+    // `isNaN` and `Number.isNaN` have one text, so if one has replaced the other, neither is trusted.
+    if (isOriginal(name, found)) names.set(found, names.has(found) && names.get(found) !== name ? '' : name);
+  }
 }
 
 export function builtinName(fn: AnyFunction): string | undefined {

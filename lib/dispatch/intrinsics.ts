@@ -20,6 +20,14 @@ export const arrayClassOf = getter<string | undefined>(Symbol.toStringTag).of;
 export const { get: lengthGetter, of: lengthOf } = getter<number>('length');
 export const bufferOf = getter<ArrayBufferLike>('buffer').of;
 export const byteLengthOf = getter<number>('byteLength').of;
+export const byteOffsetOf = getter<number>('byteOffset').of;
+
+const bufferLength = Object.getOwnPropertyDescriptor(ArrayBuffer.prototype, 'byteLength')!.get!;
+
+/** Not for a shared buffer. */
+export function bytesOfBuffer(buffer: ArrayBufferLike): number {
+  return apply(bufferLength, buffer, []);
+}
 
 const viewGetter = (key: string) => Object.getOwnPropertyDescriptor(DataView.prototype, key)!.get!;
 const [viewLength, viewBuffer] = [viewGetter('byteLength'), viewGetter('buffer')];

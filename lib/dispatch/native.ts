@@ -1,7 +1,7 @@
 /** The way of a call that is worth compiling. This file, and the compiler behind it, load when the first one comes. */
 import { addon } from '../addon';
 import type { Obstacle } from '../compiler/obstacle';
-import { obtain } from './closure';
+import { isBlockCoverageOn, obtain } from './closure';
 import type { Job, Pass, Strategy } from './job';
 import { Kernels, llvmFor, PASSES, type Prepared, type Ready, type Variant } from './kernels';
 import { launch, type Crew } from './launch';
@@ -67,6 +67,10 @@ class Attempt {
   run(start: number): Outcome {
     const { job, call } = this;
     const started = performance.now();
+    if (this.manner.mayCompile && !this.manner.forced && isBlockCoverageOn()) {
+      log('a loop stays in V8, whose coverage would not count compiled items');
+      return { reached: start, wasCompiled: false, overhead: 0 };
+    }
     let from = start;
     let [strategy, prepared] = this.choose(from);
     // Each round may let the compiler see further.

@@ -4,6 +4,7 @@ import { isAbsolute } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type * as Mapping from '@jridgewell/trace-mapping';
 import type { Position } from './closure';
+import { LINE_END } from './closure/scripts';
 
 /** Counted from 1. */
 export interface Origin {
@@ -62,8 +63,13 @@ function mapped(position: Position): Origin | undefined {
 
 export function originOf(position: Position): Origin {
   const { name, script, line, column } = position;
-  // The lines of a script that was compiled with an offset are those of its file.
-  const text = () => (script?.startLine === 0 && script.startColumn === 0 ? script.text : read(name));
+  const text = (): string | undefined => {
+    const saved = read(name);
+    if (script?.startLine !== 0 || script.startColumn !== 0) return saved;
+    // Stripping types leaves blanks in their place. Any other difference means that the file is not what runs.
+    const lengthOfLine = (whole?: string) => whole?.split(LINE_END)[line - 1]?.length;
+    return lengthOfLine(saved) === lengthOfLine(script.text) ? saved : script.text;
+  };
   return attempt(() => mapped(position)) ?? { file: pathOf(name), line, column, text };
 }
 

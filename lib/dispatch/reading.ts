@@ -5,7 +5,9 @@ import {
   RESERVED_KEY,
   UNDECLARED,
   WEAK_NAME,
+  type ArrayShape,
   type Key,
+  type ObjectShape,
   type Pending,
   type PrivateKey,
   type Property,
@@ -26,9 +28,10 @@ import {
   type PrivateName,
   type Wish,
 } from './closure';
-import { arrayClassOf, drawInV8, lengthOf } from './intrinsics';
+import { arraysArePlain } from './realms';
+import { arrayClassOf, bufferOf, byteOffsetOf, bytesOfBuffer, drawInV8, lengthOf } from './intrinsics';
 import type { Loop } from './loop';
-import { opaque, Shapes } from './shapes';
+import { frame, opaque, Shapes } from './shapes';
 import { weakEntriesOf } from './weak-entries';
 
 const PASS_IT = 'pass the value in `args`';
@@ -58,10 +61,11 @@ const PENDING: Pending = { kind: 'pending' };
 
 /** A 4 by 4 matrix. */
 const LONGEST_SHORT_ARRAY = 16;
+const MOST_TINY_BYTES = 16;
 const MOST_KEYS = 64;
 
-const ARRAY_ITERATOR: object = Object.getPrototypeOf([].values());
-const { next: nextOfArrays } = ARRAY_ITERATOR as { next: unknown };
+const Words = Int32Array;
+const wordArrays = new WeakMap<ArrayBufferLike, Int32Array>();
 const { getTime } = Date.prototype;
 const [{ entries: entriesOfMap }, { entries: entriesOfSet }] = [Map.prototype, Set.prototype];
 
@@ -194,6 +198,10 @@ export class Reading implements Questions {
     return keys.length <= MOST_KEYS && keys.every(isPlain) ? keys : undefined;
   }
 
+  hasSymbols(owner: Reference): boolean {
+    return Object.getOwnPropertySymbols(this.shapes.objectOf(owner)).length > 0;
+  }
+
   isWritable(owner: Reference, key: Key): boolean {
     const object = this.shapes.objectOf(owner);
     if (typeof key === 'object') return this.accessTo(key).kind === 'field' && this.accessTo(key).has(object);
@@ -215,10 +223,7 @@ export class Reading implements Questions {
   }
 
   arraysArePlain(): boolean {
-    const hasElements = (object: object): boolean => /^\d/.test(String(Reflect.ownKeys(object)[0]));
-    const next = Object.getOwnPropertyDescriptor(ARRAY_ITERATOR, 'next')?.value as unknown;
-    const inheritsPlainly = Object.getPrototypeOf(Array.prototype) === Object.prototype && Array.prototype.length === 0;
-    return next === nextOfArrays && !('return' in ARRAY_ITERATOR) && inheritsPlainly && !hasElements(Object.prototype);
+    return arraysArePlain();
   }
 
   shortLength(owner: Reference): number | undefined {
@@ -234,6 +239,23 @@ export class Reading implements Questions {
   timeOf(owner: Reference): Shape | undefined {
     const date = this.shapes.objectOf(owner);
     return types.isDate(date) ? this.value(Reflect.apply(getTime, date, [])) : undefined;
+  }
+
+  tinyBufferOf(array: Reference): Reference | undefined {
+    const buffer = bufferOf(this.shapes.objectOf(array));
+    const bytes = bytesOfBuffer(buffer);
+    return bytes <= MOST_TINY_BYTES && bytes % 4 === 0 ? (this.value(buffer) as ObjectShape).reference : undefined;
+  }
+
+  wordsOf(array: Reference): ReturnType<Questions['wordsOf']> {
+    const view = this.shapes.objectOf(array);
+    const buffer = bufferOf(view);
+    if (!wordArrays.has(buffer)) wordArrays.set(buffer, new Words(buffer));
+    return { words: this.value(wordArrays.get(buffer)) as ArrayShape, first: byteOffsetOf(view) / 4 };
+  }
+
+  indexAt(array: Reference, slot: number): number | undefined {
+    return this.hasElement(array, frame[slot]) ? frame[slot] + 0 : undefined;
   }
 
   hasElement(array: Reference, index: number): boolean {

@@ -1,6 +1,6 @@
 /** Calls and constructions, which are all inlined. */
 import type * as ES from 'estree';
-import { tooLarge } from '../obstacle';
+import { tooLarge, Unsupported } from '../obstacle';
 import type { Captured, FunctionShape } from '../world';
 import { callBuiltin } from './builtins';
 import { known, placeOf, throwAt, unsupported, type Call, type Context } from './context';
@@ -12,18 +12,25 @@ import { Recursion, type Body, type Recur } from './recursion';
 import { lowerStatements, withTarget } from './statements';
 import { nameOfKey } from './states';
 import { lowerAsLoop } from './tail-calls';
-import { ABSENT, isPrimitive, literal, NEVER, only, UNDEFINED, type JsValue, type Simple } from './values';
+import {
+  ABSENT,
+  isNullish,
+  isPrimitive,
+  MISSING_THIS,
+  SLOPPY_THIS,
+  literal,
+  NEVER,
+  only,
+  UNDEFINED,
+  type JsValue,
+  type Simple,
+} from './values';
 import { closureOf, enterScope, hoistFunctions, readInitialised } from './variables';
 
 const DEEPEST_CALL = 64;
 /** A function is inlined into itself up to these limits, which ends a recursion whose depth is a small constant. */
 const DEEPEST_RECURSION = 12;
 const MOST_COPIES = 32;
-
-const SLOPPY_THIS: Simple = {
-  kind: 'unknown',
-  obstacle: { cause: 'is not an object here, so it depends on strict mode', remedy: 'call the function as a method' },
-};
 
 const SLOPPY_ARGUMENT: Simple = {
   kind: 'unknown',
@@ -163,8 +170,16 @@ function inline(caller: Context, definition: Context, node: ES.Function | ES.Cla
   }
   if (caller.calls.length >= DEEPEST_CALL) throw tooLarge(`nests calls over ${DEEPEST_CALL} deep`);
   const frame = { ...definition, calls: [...caller.calls, entry] };
-  if (target || !('params' in node) || !findings.has(recurses) || findings.has(stores))
-    return enter(caller, frame, node, call);
+  if (target || !('params' in node) || findings.has(stores)) return enter(caller, frame, node, call);
+  if (!findings.has(recurses)) {
+    try {
+      return enter(caller, frame, node, call);
+    } catch (error) {
+      // A large function reaches the limit on size before those on copies.
+      if (error instanceof Unsupported && error.isLimit && copies.has(entry)) findings.restartWith(recurses);
+      throw error;
+    }
+  }
 
   const countsArguments = node.params.at(-1)?.type === 'RestElement' || frame.parsed.text.includes('arguments');
   const body: Body = (each, recur) => {
@@ -190,7 +205,9 @@ function enter(caller: Context, frame: Context, node: ES.Function | ES.Class, ca
       ? makeObject(caller, call.node, prototypeFor(caller, call))
       : receiver && !isPrimitive(receiver)
         ? receiver
-        : SLOPPY_THIS;
+        : receiver && !isNullish(receiver)
+          ? SLOPPY_THIS
+          : MISSING_THIS;
     const self = flow.cell(only(builder, instance), fn, true);
     const cx = {
       ...frame,

@@ -13,6 +13,9 @@ import type { Simple } from './values';
 /** How many elements a local array, and all the strings that an item makes, may have before the item goes to V8. */
 export const LOCAL_CAPACITY = 4096;
 
+/** A mark: the lengths of short captured arrays are compiled in, as something needs a length to be known. */
+export const FIXED_LENGTHS = 'fixed lengths';
+
 /** Abandons an attempt. */
 export class Restart extends Error {}
 
@@ -46,6 +49,7 @@ export class Findings {
   private readonly storages = new Map<string, Storage>();
   private readonly places = new Map<string, Place>();
   private readonly definers = new Map<string, string[]>();
+  private readonly views = new Map<Reference, Set<ArrayShape>>();
   private readonly parsed = new Map<string, ParsedFunction>();
   private readonly copies = new Map<string, ES.Node>();
   private readonly nodes = new Map<ES.Node, number>();
@@ -97,6 +101,11 @@ export class Findings {
   copyOf(node: ES.Node, key: string): ES.Node {
     const name = `${this.siteOf([node])} ${key}`;
     return this.copies.get(name) ?? this.copies.set(name, { ...node }).get(name)!;
+  }
+
+  /** The arrays over a tiny buffer that are used at constant indices. */
+  viewsOf(buffer: Reference): Set<ArrayShape> {
+    return this.views.get(buffer) ?? this.views.set(buffer, new Set()).get(buffer)!;
   }
 
   /** Names a place in the code, along one chain of calls. */

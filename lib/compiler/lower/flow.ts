@@ -29,6 +29,13 @@ const CAUGHT: Simple = {
   obstacle: { cause: 'is an error that V8 itself makes', remedy: 'test for the fault before it happens' },
 };
 
+/** A loop carries a value that has no fixed layout from one round to the next. */
+export class Keeps extends Unsupported {
+  constructor() {
+    super('a loop keeps a function or a long array that it makes', 'make it before the loop');
+  }
+}
+
 export class Flow {
   readonly builder = new Builder();
   /** Outermost first. They follow calls, as exceptions do. */
@@ -281,7 +288,7 @@ export class Flow {
         if (carry(cell).admit(after, end) || !known) settled = false;
         assertSettled(carried.get(cell)!.samples);
         if (carried.get(cell)!.size > MOST_CARRIED_KINDS || losesArray) {
-          throw new Unsupported('a loop keeps a function or a long array that it makes', 'make it before the loop');
+          throw new Keeps();
         }
       }
       if (settled) return builder.closeLoop(loop, flatten(end));

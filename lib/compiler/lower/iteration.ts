@@ -3,6 +3,7 @@ import type * as ES from 'estree';
 import { numberOf, type Value } from '../ir/ir';
 import { known, throwAt, unsupported, type Context } from './context';
 import { toNumber } from './conversions';
+import { FIXED_LENGTHS } from './findings';
 import { readMember, readProperty } from './members';
 import { isTypedArray, lengthOfTyped } from './typed-arrays';
 import { formOf, isNullish, isScalar, literal, NEVER, scalar, type JsValue, type Simple } from './values';
@@ -62,6 +63,7 @@ export function forEachElement(cx: Context, node: ES.SpreadElement, use: (elemen
 /** All the elements of a sequence whose length is known. */
 export function elementsOfSequence(cx: Context, node: ES.Node, sequence: Sequence, list: Simple): JsValue[] {
   const length = fixedLength(cx, sequence, list);
+  if (length === undefined && !cx.findings.has(FIXED_LENGTHS)) cx.findings.restartWith(FIXED_LENGTHS);
   if (length === undefined)
     throw unsupported(cx, node, 'spreads an array whose length can vary', 'pass the array itself');
   return Array.from({ length }, (_, k) => sequence.at(cx.builder.constant(k)));

@@ -3,6 +3,7 @@ import type * as ES from 'estree';
 import { constantOf, type Value } from '../ir/ir';
 import type { Captured, Key, ObjectShape, PrivateKey, Property } from '../world';
 import { known, obstacleAt, placeOf, throwAt, unsupported, type Context } from './context';
+import { FIXED_LENGTHS } from './findings';
 import { callLibrary } from './library';
 import {
   lengthOfLocal,
@@ -16,7 +17,7 @@ import {
 } from './locals';
 import { inBounds } from './memory';
 import { fromShape, intrinsic, objectFrom } from './shapes';
-import { fieldName, nameOfKey, writeField } from './states';
+import { fieldName, nameOfKey, numberWasRead, writeField } from './states';
 import { lengthOfText } from './strings';
 import { lengthOfRow, readColumn, readRowElement, rowOfCaptured, writeColumn, writeRowElement } from './tables';
 import { isTypedArray, readTyped, writeTyped } from './typed-arrays';
@@ -95,7 +96,9 @@ export function readInherited(
   if (!found) return use(literal(cx.builder, undefined));
   const { home, property } = found;
   const name = fieldName(home.reference, key);
-  if (cx.findings.states.has(name)) return use(cx.item.read(name), home);
+  const state = cx.findings.states.get(name);
+  if (state && (cx.item.held.has(name) || !state.isRead)) return use(cx.item.read(name), home);
+  if (property.kind === 'number') cx.findings.note(numberWasRead(name));
   if (property.kind !== 'accessor')
     return use(fromShape(cx, node, property as Exclude<Property, { kind: 'absent' | 'accessor' }>), home);
   const [{ is: callee }] = fromShape(cx, node, property.getter);
@@ -110,7 +113,8 @@ function viaTable(cx: Context, owner: Simple): Simple {
 }
 
 export function assertPlainArrays(cx: Context, node: ES.Node, array: Simple): void {
-  const isOurs = prototypesOf(cx, node, array).includes(intrinsic(cx, node, 'Array.prototype'));
+  const chain = prototypesOf(cx, node, array);
+  const isOurs = ['Array.prototype', 'main.Array.prototype'].some((name) => chain.includes(intrinsic(cx, node, name)));
   if (!isOurs || !cx.world.arraysArePlain()) {
     throw unsupported(cx, node, 'uses an array from another realm, or whose prototype has been changed');
   }
@@ -178,6 +182,9 @@ export function readProperty(
 ): JsValue {
   const owner = key === 'length' ? viaTable(cx, receiver) : receiver;
   if (typeof key === 'object') return ifOwn(cx, readPrivate(cx, node, owner, key), use, () => throwAt(cx, node));
+  const isFixed = key === 'length' && owner.kind === 'object' && cx.findings.has(FIXED_LENGTHS);
+  const length = isFixed ? cx.world.shortLength(owner.reference) : undefined;
+  if (length !== undefined) return use(literal(cx.builder, length));
   if ('reference' in owner) return readInherited(cx, node, owner, key, owner, use);
   const inherited = (): JsValue => readInherited(cx, node, prototypeOf(cx, node, owner), key, receiver, use);
   return ifOwn(cx, readOwn(cx, node, owner, key), use, inherited);

@@ -4,8 +4,10 @@ import { constantOf, type Op, type Value } from '../ir/ir';
 import { known, placeOf, throwAt, unsupported, type Context } from './context';
 import { toBigInt, toBoolean, toNumber, toNumeric, withNumeric } from './conversions';
 import { callLibrary } from './library';
+import { prototypeOfLiteral } from './locals';
 import { power } from './maths';
 import { hasMember, lookUp, prototypesOf, readProperty } from './members';
+import { intrinsic } from './shapes';
 import { concatenate } from './strings';
 import {
   choose,
@@ -16,6 +18,7 @@ import {
   isString,
   kindOf,
   literal,
+  MISSING_THIS,
   narrowed,
   NEVER,
   numberIn,
@@ -191,6 +194,18 @@ function isInstance(cx: Context, node: ES.Node, value: Simple, type: Simple): bo
   return !isPrimitive(value) && prototypesOf(cx, node, value).includes(prototype.is);
 }
 
+/** `this instanceof F` is how a constructor finds that it was called without `new`, in either mode. */
+function isPlainCall(cx: Context, node: ES.Node, self: JsValue, type: Simple): boolean {
+  if (node.type !== 'BinaryExpression' || node.left.type !== 'ThisExpression') return false;
+  const { world } = cx;
+  const isOurs = (): boolean => prototypeOfLiteral(cx, node, 'Object') === world.intrinsic('Object.prototype');
+  return (
+    self.every(({ is }) => is === MISSING_THIS) &&
+    isOurs() &&
+    !isInstance(cx, node, intrinsic(cx, node, 'globalThis'), type)
+  );
+}
+
 function arithmetic(cx: Context, node: ES.Node, operator: string, left: JsValue, right: JsValue): JsValue {
   return withNumeric(cx, node, left, (a) =>
     withNumeric(cx, node, right, (b) => {
@@ -257,7 +272,9 @@ export function binaryOperator(cx: Context, node: ES.Node, operator: string, lef
       return cx.flow.split(known(cx, node, right), (type) =>
         scalar(
           builder,
-          where(builder, known(cx, node, left), (value) => isInstance(cx, node, value, type)),
+          isPlainCall(cx, node, left, type)
+            ? builder.constant(false)
+            : where(builder, known(cx, node, left), (value) => isInstance(cx, node, value, type)),
         ),
       );
     default:

@@ -13,6 +13,7 @@ export function fromShape(cx: Context, node: ES.Node, shape: Shape | Pending): J
     case 'constant':
       return literal(builder, shape.value);
     case 'number':
+      cx.findings.note(`captured ${shape.slot}`);
       return scalar(builder, builder.input(shape.slot));
     case 'bigint':
       return scalar(builder, builder.input(shape.slot, 'bigint', { bits: shape.bits, signed: shape.signed }));

@@ -1,10 +1,14 @@
 import type * as ES from 'estree';
 import type { Block, Value } from '../ir/ir';
 import { known, unsupported, type Context, type JumpTarget } from './context';
+import { toBoolean } from './conversions';
 import { evaluate, jumpIf } from './expressions';
+import { FIXED_LENGTHS } from './findings';
+import { Keeps } from './flow';
 import { iterate } from './iteration';
 import { keepArrays } from './kept-arrays';
 import { forEachProperty, keysOf } from './keys';
+import { MOST_CELLS } from './locals';
 import { prototypesOf } from './members';
 import { areEqual } from './operators';
 import { bindPattern } from './patterns';
@@ -61,18 +65,39 @@ function lowerLoop(outer: Context, node: LoopStatement, labels: Labels): void {
     if (node.init.type === 'VariableDeclaration') declare(first, node.init);
     else evaluate(first, node.init);
   }
-  withTarget(freshCopy(first), 'break', [null], (between, exit) =>
-    outer.flow.loop(node, (since) => {
-      const cx = freshCopy(between);
-      const test = (): void => void (node.test && jumpIf(cx, node.test, false, exit));
-      if (node.type !== 'DoWhileStatement') test();
-      withTarget(cx, 'continue', [null, ...labels], (round) => lowerStatement(round, node.body));
-      if (node.type === 'DoWhileStatement') test();
-      copyVariables(cx, between);
-      if (node.type === 'ForStatement' && node.update) evaluate(between, node.update);
-      return cx.builder.reachable ? keepArrays(between, node, since) : undefined;
-    }),
-  );
+  const round = (between: Context, test: (cx: Context, node: ES.Expression) => void): void => {
+    const cx = freshCopy(between);
+    if (node.type !== 'DoWhileStatement' && node.test) test(cx, node.test);
+    withTarget(cx, 'continue', [null, ...labels], (body) => lowerStatement(body, node.body));
+    if (node.type === 'DoWhileStatement') test(cx, node.test);
+    copyVariables(cx, between);
+    if (node.type === 'ForStatement' && node.update) evaluate(between, node.update);
+  };
+  const { builder, findings, flow } = outer;
+  const keeps = `keeps ${findings.siteOf([node])}`;
+  const unrolls = findings.has(keeps) && findings.has(FIXED_LENGTHS);
+  withTarget(freshCopy(first), 'break', [null], (between, exit) => {
+    // A round that is lowered by itself carries nothing, so lengths stay known. tsc's spread for ES5 needs that.
+    for (let k = 0, isKnown = unrolls; isKnown && builder.reachable && k <= MOST_CELLS; k++) {
+      const copy = findings.copyOf(node, String(k));
+      round({ ...between, calls: [...between.calls, { callee: copy, node: copy }] }, (cx, test) => {
+        const holds = toBoolean(cx, test, evaluate(cx, test));
+        isKnown = holds.op === 'constant';
+        flow.jump(exit, builder.not(holds));
+      });
+    }
+    try {
+      flow.loop(node, (since) => {
+        round(between, (cx, test) => jumpIf(cx, test, false, exit));
+        const homes = builder.reachable ? keepArrays(between, node, since) : undefined;
+        if (homes?.size) findings.note(keeps);
+        return homes;
+      });
+    } catch (error) {
+      if (error instanceof Keeps && !unrolls) findings.restartWith(keeps, FIXED_LENGTHS);
+      throw error;
+    }
+  });
 }
 
 /** One block for each clause, nested so that leaving the k-th starts the k-th clause, and falls through. */

@@ -44,9 +44,16 @@ export function holdStates(cx: Context, node: ES.Node): void {
   for (const [name, state] of cx.findings.states) hold(cx, node, name, state);
 }
 
+/**
+ * A mark for a field whose number was read before any write to it was met. Its old value serves for the rest of that
+ * attempt, which so finds all the counters of a coverage tool at once.
+ */
+export const numberWasRead = (name: string): string => `number in ${name}`;
+
 /** The next attempt holds it. This one goes on to find more, until it needs the value. */
 export function addState(cx: Context, node: ES.Node, name: string, place: State['place']): void {
-  const state = { place, storage: cx.findings.storage(name), isRead: false, isWritten: true };
+  const isRead = cx.findings.has(numberWasRead(name));
+  const state = { place, storage: cx.findings.storage(name), isRead, isWritten: true };
   cx.findings.blame(name, placeOf(cx, node));
   cx.findings.states.set(name, state);
 }

@@ -8,6 +8,7 @@ import { elementForm, storedForm } from './conversions';
 import { Restart } from './findings';
 import { assertChangeable, lengthOfLocal, moveToMemory } from './locals';
 import { inBounds, load, plus, store } from './memory';
+import { fromWords, namedIndex, punOf, toWords } from './puns';
 import { elementsOf } from './storage';
 import { spanOfRow } from './tables';
 import { formOf, NEVER, numberIn, scalar, UNDEFINED, union, type JsValue, type Simple, type Span } from './values';
@@ -70,8 +71,9 @@ export function holdPromoted(cx: Context, node: ES.Node): void {
 }
 
 function constantIndex(cx: Context, array: Simple, index: Value): number | undefined {
+  if (array.kind !== 'array' || array.isShared || isIndexed(cx, array)) return undefined;
   const k = numberOf(index);
-  if (array.kind !== 'array' || k === undefined || array.isShared || isIndexed(cx, array)) return undefined;
+  if (k === undefined) return namedIndex(cx, array, index);
   return cx.world.hasElement(array.reference, k + 0) ? k + 0 : undefined;
 }
 
@@ -80,9 +82,15 @@ export function readTyped(cx: Context, node: ES.Node, owner: Simple, index: Valu
   const k = constantIndex(cx, owner, index);
   let present = wanted;
   let value: Value;
-  if (k !== undefined) {
+  const pun = k === undefined ? undefined : punOf(cx, owner as ArrayShape, k);
+  if (pun) {
+    const read = (at: Value): Value => numberIn(readTyped(cx, node, pun.words, at, builder.constant(true)), builder);
+    value = fromWords(cx, owner as ArrayShape, pun.indices.map(read));
+  } else if (k !== undefined) {
     const name = cellName(owner as ArrayShape, k);
-    value = cx.item.held.has(name) ? numberIn(cx.item.read(name), builder) : load(cx, node, owner as ArrayShape, index);
+    value = cx.item.held.has(name)
+      ? numberIn(cx.item.read(name), builder)
+      : load(cx, node, owner as ArrayShape, builder.constant(k));
   } else {
     const { array, offset, length } = spanOf(cx, node, owner, false);
     present = builder.and(wanted, inBounds(cx, index, length));
@@ -98,6 +106,11 @@ export function writeTyped(cx: Context, node: ES.Node, owner: Simple, index: Val
   const { findings } = cx;
   const k = constantIndex(cx, owner, index);
   if (owner.kind === 'array' && k !== undefined) {
+    const pun = punOf(cx, owner, k);
+    if (pun) {
+      const words = toWords(cx, owner, storedForm(cx, node, owner.element, value));
+      return pun.indices.forEach((at, w) => writeTyped(cx, node, pun.words, at, scalar(cx.builder, words[w])));
+    }
     const name = cellName(owner, k);
     if (cx.item.held.has(name))
       return cx.item.write(name, scalar(cx.builder, elementForm(cx, node, owner.element, value)));

@@ -100,6 +100,13 @@ export const UNDEFINED: Simple = { kind: 'undefined' };
 export const NULL: Simple = { kind: 'null' };
 export const ABSENT: Simple = { kind: 'absent' };
 
+export const SLOPPY_THIS: Simple = {
+  kind: 'unknown',
+  obstacle: { cause: 'is not an object here, so it depends on strict mode', remedy: 'call the function as a method' },
+};
+/** The `this` of a plain call: nothing in strict mode, and else the global object. */
+export const MISSING_THIS: Simple = { ...SLOPPY_THIS };
+
 export function isScalar(simple: Simple): simple is Scalar {
   return simple.kind === 'number' || simple.kind === 'boolean' || simple.kind === 'bigint';
 }

@@ -67,7 +67,7 @@ let probes = 0;
  * Any session may have started coverage, and the protocol does not say. But an empty branch compiles to nothing,
  * unless V8 adds counters of at least two bytes to it.
  */
-function isBlockCoverageOn(): boolean {
+export function isBlockCoverageOn(): boolean {
   // The comment keeps V8 from reusing code that it compiled in another mode.
   const compiledSize = (source: string) => new Script(`${source}//${probes++}`).createCachedData().length;
   const branches = 'if(0);'.repeat(PROBE_BRANCHES);

@@ -13,6 +13,8 @@ import { Unreadable } from './unreadable.js';
 
 export { bindingOf, privateNameOf, sees, type Binding, type PrivateName } from './bindings.js';
 export { boundPartsOf } from './bound.js';
+export { isBlockCoverageOn } from './debugger.js';
+export { mainGlobal };
 export { obtain, type Wish } from './obtain.js';
 export { locate, locateCall, type Position } from './positions.js';
 export { Unreadable, type AnyFunction };

@@ -1,12 +1,16 @@
 // Where a function's text, or a call, lies in the code that V8 runs. Source maps are not applied here.
 
+import { join } from 'node:path';
 import { types } from 'node:util';
 import { connect } from './inspector.js';
 import type { AnyFunction } from './lookup.js';
 import { isSafeToInspect } from './properties.js';
 import { findFunction, getScript, getScriptByHash, LINE_END, type Script } from './scripts.js';
 import { takeSnapshot } from './snapshot.js';
-import { callerOf } from './stack.js';
+import { callersOf } from './stack.js';
+
+/** `crossCheck` calls the loops for the user, from a frame of its own. */
+const TESTING = join(__dirname, '../../testing.js');
 
 /** Counted from 1, and shifted by the script's own start, as in a stack trace. */
 export interface Position {
@@ -38,7 +42,7 @@ export function locate(fn: AnyFunction, offset = 0): Position | undefined {
 
 /** The position of the call of `callee`, which is running. */
 export function locateCall(callee: AnyFunction): Position | undefined {
-  const site = callerOf(callee);
+  const site = callersOf(callee, 2).find((frame) => frame.getFileName() !== TESTING);
   const [line, column] = [site?.getLineNumber(), site?.getColumnNumber()];
   if (!site || !line || !column) return undefined;
   const name = site.getScriptNameOrSourceURL();

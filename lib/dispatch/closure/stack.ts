@@ -18,16 +18,16 @@ export function findRunning(hook: AnyFunction, candidates: Iterable<AnyFunction>
   );
 }
 
-/** The frame that called `callee`, as V8 has it before any hook applies a source map. Undefined if `Error` is frozen. */
-export function callerOf(callee: AnyFunction): NodeJS.CallSite | undefined {
-  const firstFrame = (_: unknown, frames: readonly NodeJS.CallSite[]) => frames[0];
+/** The nearest frames above `callee`, as V8 has them before any hook applies a source map. None if `Error` is frozen. */
+export function callersOf(callee: AnyFunction, most: number): readonly NodeJS.CallSite[] {
+  const asTheyAre = (_: unknown, frames: unknown): unknown => frames;
   try {
-    const frame = withProperty(Error, 'stackTraceLimit', 1, () =>
-      withProperty(Error, 'prepareStackTrace', firstFrame, () => stackBelow(callee)),
+    const frames = withProperty(Error, 'stackTraceLimit', most, () =>
+      withProperty(Error, 'prepareStackTrace', asTheyAre, () => stackBelow(callee)),
     );
-    return typeof frame === 'object' ? (frame as NodeJS.CallSite) : undefined;
+    return Array.isArray(frames) ? frames : [];
   } catch {
-    return undefined;
+    return [];
   }
 }
 

@@ -1,9 +1,13 @@
 /** The functions of `Object`. */
+import type * as ES from 'estree';
+import { constantOf } from '../../ir/ir';
+import { RESERVED_KEY } from '../../world';
 import { known, placeOf, throwAt, unsupported, type Call, type Context } from '../context';
-import { whereNullish } from '../conversions';
+import { toBoolean, whereNullish } from '../conversions';
 import { forEachProperty } from '../keys';
-import { lengthOfLocal, makeArray, makeObject, writeLocalElement } from '../locals';
+import { lengthOfLocal, makeArray, makeObject, writeCell, writeLocalElement } from '../locals';
 import { hasMember, prototypeOf, readProperty, writeMember } from '../members';
+import { intrinsic } from '../shapes';
 import {
   formOf,
   isCallable,
@@ -20,11 +24,73 @@ import {
 } from '../values';
 import { argument, onFirst, type Builtin, type Builtins } from './builtin';
 
-/** esbuild names each function this way. A local function's name is never read. */
+/** What a field or an assignment gives a new property. */
+const ATTRIBUTES = ['writable', 'enumerable', 'configurable'];
+
+/** Only as class fields and spread are defined for older targets: on a new object, with the usual attributes. */
+function define(cx: Context, node: ES.Node, object: Simple, key: Simple, descriptors: JsValue): void {
+  // esbuild names each function this way. A local function's name is never read.
+  if (object.kind === 'closure' && key.kind === 'string' && key.text === 'name') return;
+  cx.flow.split(known(cx, node, descriptors), (descriptor) => {
+    const has = (name: string): unknown => constantOf(hasMember(cx, node, descriptor, { kind: 'string', text: name }));
+    const isSet = (name: string): unknown => constantOf(toBoolean(cx, node, readProperty(cx, node, descriptor, name)));
+    const isUsual =
+      !isPrimitive(descriptor) &&
+      ATTRIBUTES.every(isSet) &&
+      has('value') &&
+      has('get') === false &&
+      has('set') === false;
+    if (
+      !isUsual ||
+      object.kind !== 'local' ||
+      object.form !== 'Object' ||
+      key.kind !== 'string' ||
+      RESERVED_KEY.test(key.text)
+    )
+      throw unsupported(cx, node, 'defines a property', 'assign to it');
+    writeCell(cx, node, object, key.text, readProperty(cx, node, descriptor, 'value'));
+  });
+}
+
 const defineProperty = onFirst((cx, object, call) => {
-  const isName = argument(cx, call, 1).every(({ is }) => is.kind === 'string' && is.text === 'name');
-  if (object.kind !== 'closure' || !isName) throw unsupported(cx, call.node, 'defines a property', 'assign to it');
+  const { node } = call;
+  cx.flow.split(known(cx, node, argument(cx, call, 1)), (key) => define(cx, node, object, key, argument(cx, call, 2)));
   return only(cx.builder, object);
+});
+
+/** An object that the kernel made, all of whose properties have names and the usual attributes. */
+function assertPlainLocal(cx: Context, node: ES.Node, object: Simple): void {
+  if (object.kind !== 'local' || object.form !== 'Object' || object.isVague)
+    throw unsupported(cx, node, 'looks into an object from outside the loop', 'name the properties');
+}
+
+const defineProperties = onFirst((cx, object, call) => {
+  const { node } = call;
+  cx.flow.split(known(cx, node, argument(cx, call, 1)), (all) => {
+    for (const each of [object, all]) assertPlainLocal(cx, node, each);
+    forEachProperty(cx, node, only(cx.builder, all), (text, read) =>
+      define(cx, node, object, { kind: 'string', text }, read()),
+    );
+  });
+  return only(cx.builder, object);
+});
+
+const describeAll = onFirst((cx, object, { node }) => {
+  assertPlainLocal(cx, node, object);
+  const prototype = intrinsic(cx, node, 'Object.prototype');
+  const all = makeObject(cx, node, prototype);
+  forEachProperty(cx, node, only(cx.builder, object), (key, read, inner) => {
+    const descriptor = makeObject(inner, node, prototype);
+    writeCell(cx, node, descriptor, 'value', read());
+    for (const name of ATTRIBUTES) writeCell(cx, node, descriptor, name, literal(cx.builder, true));
+    writeCell(cx, node, all, key, only(cx.builder, descriptor));
+  });
+  return only(cx.builder, all);
+});
+
+const listSymbols = onFirst((cx, object, { node }) => {
+  if (object.kind !== 'object' || cx.world.hasSymbols(object.reference)) assertPlainLocal(cx, node, object);
+  return only(cx.builder, makeArray(cx, node, []));
 });
 
 const create = onFirst((cx, prototype, { node, args }) => {
@@ -94,6 +160,9 @@ export const OBJECT_BUILTINS: Builtins = {
     isNullish(object) ? throwAt(cx, node) : only(cx.builder, prototypeOf(cx, node, object) ?? NULL),
   ),
   'Object.defineProperty': defineProperty,
+  'Object.defineProperties': defineProperties,
+  'Object.getOwnPropertyDescriptors': describeAll,
+  'Object.getOwnPropertySymbols': listSymbols,
   'Object.create': create,
   'Object.assign': assign,
   'Object.keys': listing((key) => key),
