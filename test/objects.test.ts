@@ -452,3 +452,14 @@ test('a cold branch that cannot be compiled does not hold the kernel back', () =
     false,
   ]);
 });
+
+test('a refusal for what an array held does not outlast that data', () => {
+  const engineFor = (rows) =>
+    agree(({ parallelFor }) => {
+      const out = new Float64Array(rows.length);
+      parallelFor(rows.length, (i) => void (out[i] = rows[i][0] & 255));
+      return out;
+    }).plan.engine;
+  const [texts, lists] = [(i) => `row ${i}`, (i) => [i]].map((row) => Array.from({ length: 99 }, (_, i) => row(i)));
+  expect([engineFor(texts), engineFor(lists)]).toEqual(['js', 'cpu']);
+});

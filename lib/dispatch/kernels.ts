@@ -4,6 +4,7 @@ import { compile, lower, type Compilation, type Lowered, type Request } from '..
 import { sizeOf } from '../compiler/ir/ir';
 import { Unsupported, type Obstacle } from '../compiler/obstacle';
 import type { Target } from '../compiler/target';
+import type { World } from '../compiler/world';
 import { answersAgain, recordingWorld, type Question } from './capture';
 import type { Wish } from './closure';
 import { signatureOf } from './in-v8';
@@ -24,7 +25,7 @@ const MOST_VARIANTS = 16;
 const MOST_SPECIALISED = 4;
 /** The compiler recurses, and LLVM and the regular expression engine do not check the stack. In small frames. */
 const HEADROOM = 2000;
-/** A copy that was given up is taken to cost this many times the loop. */
+/** Work that was given up is taken to cost this many times what it was allowed. */
 const COSTLY = 4;
 /** In milliseconds, for the passes and LLVM together. */
 const TIME_PER_OPERATION = 0.1;
@@ -71,6 +72,8 @@ interface Entry {
   readonly questions: readonly Question[];
   readonly variants: Variant[];
   readonly lowered: Lowered | Obstacle;
+  /** Lowering depended on the kinds of value in a plain array or a written variable. */
+  readonly sawData: boolean;
   /** Set once the compiler itself has failed. */
   failure?: Obstacle;
 }
@@ -80,6 +83,12 @@ const HIDDEN_RANDOM: Obstacle = {
   cause: 'an item that draws from `Math.random` under another name may be handed to V8, which would draw again',
   remedy: 'call it as `Math.random()`',
 };
+
+class CostlyLowering extends Error {
+  constructor(readonly spent: number) {
+    super();
+  }
+}
 
 function hasHeadroom(): boolean {
   const descend = (depth: number): number => (depth === 0 ? 0 : descend(depth - 1) + 1);
@@ -91,7 +100,7 @@ function hasHeadroom(): boolean {
 }
 
 function obstacleFrom(error: unknown): Obstacle {
-  if (error instanceof CostlyCopy) throw error;
+  if (error instanceof CostlyCopy || error instanceof CostlyLowering) throw error;
   if (error instanceof Unsupported) return error.obstacle;
   log('the compiler failed: %O', error);
   const [message] = String(error).split('\n');
@@ -115,9 +124,13 @@ export class Kernels {
     try {
       return this.find(order);
     } catch (error) {
-      if (!(error instanceof CostlyCopy)) throw error;
-      log('copying its data would cost more than compiled code gains');
-      order.call.copyTime = COSTLY * order.call.timeInV8;
+      if (error instanceof CostlyCopy) order.call.copyTime = COSTLY * order.call.timeInV8;
+      else if (error instanceof CostlyLowering) order.call.compileTime = COSTLY * error.spent;
+      else throw error;
+      log(
+        '%s would cost more than compiled code gains',
+        error instanceof CostlyCopy ? 'copying its data' : 'compiling',
+      );
       return { kind: 'cold' };
     }
   }
@@ -136,7 +149,8 @@ export class Kernels {
     let [entry, reading] = this.lower(order, signature, isUnsteady);
     if (isUnsteady && ('cause' in entry.lowered || entry.lowered.leavesToV8))
       [entry, reading] = this.lower(order, signature, false);
-    keep(this.entries, entry, MOST_ENTRIES);
+    // The questions do not cover what arrays hold, so other data may not be refused.
+    if (!('cause' in entry.lowered && entry.sawData)) keep(this.entries, entry, MOST_ENTRIES);
     return (
       this.use(entry, reading, order) ?? refused(obstacleFrom(new Error('its data changed while it was compiled')))
     );
@@ -146,12 +160,23 @@ export class Kernels {
     const reading = new Reading(loop, call, looseStrings);
     const questions: Question[] = [];
     let lowered: Entry['lowered'];
+    let sawData = false;
+    const started = performance.now();
     try {
-      lowered = lower(recordingWorld(reading, questions));
+      const world = recordingWorld(reading, questions);
+      // Each attempt at lowering starts with a survey, so that is the place to give up.
+      const survey: World['survey'] = (transfers, thorough) => {
+        const spent = performance.now() - started;
+        if (spent > 2 * call.allowance) throw new CostlyLowering(spent);
+        const sightings = world.survey(transfers, thorough);
+        sawData ||= sightings.length > 0;
+        return sightings;
+      };
+      lowered = lower({ ...world, survey });
     } catch (error) {
       lowered = obstacleFrom(error);
     }
-    return [{ signature, looseStrings, questions, lowered, variants: [] }, reading];
+    return [{ signature, looseStrings, questions, lowered, sawData, variants: [] }, reading];
   }
 
   /** Gives nothing if the call's data holds kinds of value that the entry was not lowered for. */
