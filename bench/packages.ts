@@ -6,7 +6,7 @@ import { Random } from './random';
 
 const ITEMS = Number(process.argv.find((arg) => arg.startsWith('--items='))?.split('=')[1] ?? 1 << 20);
 /** Milliseconds before the timed rounds, in which V8 optimises its loop and abreast decides to compile. */
-const WARM_UP_TIME = 400;
+const WARM_UP_TIME = 2000;
 const ROUNDS = 9;
 const TARGET = 5;
 
