@@ -11,6 +11,8 @@ export default defineConfig(
       // tsc finds these, in the scripts too, and it knows Node's globals.
       'no-undef': 'off',
       '@typescript-eslint/no-non-null-assertion': 'off',
+      // Lowering takes callbacks that may give a value or nothing.
+      '@typescript-eslint/no-invalid-void-type': 'off',
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
     },
   },
@@ -22,6 +24,7 @@ export default defineConfig(
       'no-constant-condition': 'off',
       'no-fallthrough': 'off',
       'no-var': 'off',
+      '@typescript-eslint/no-extraneous-class': 'off',
       'prefer-const': 'off',
     },
   },

@@ -140,7 +140,7 @@ class Attempt {
 
   private runPass(pass: Pass, start: number, strategy: Strategy, onV8?: (item: number) => void): void {
     const { loop, site } = pass;
-    const { plan, forced } = this.manner;
+    const { forced } = this.manner;
     const inV8 = (from: number, to: number): void => {
       // It may change any capture, or take a buffer away.
       if (from < to) this.call.closures.clear();

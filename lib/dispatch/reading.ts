@@ -69,6 +69,11 @@ const wordArrays = new WeakMap<ArrayBufferLike, Int32Array>();
 const { getTime } = Date.prototype;
 const [{ entries: entriesOfMap }, { entries: entriesOfSet }] = [Map.prototype, Set.prototype];
 
+/** Whether its properties can be variables under other names, as the elements of a sloppy `arguments` are. */
+export function aliasesVariables(object: object): boolean {
+  return object === globalThis || types.isModuleNamespaceObject(object) || types.isArgumentsObject(object);
+}
+
 /** Stands in a written variable while values are read, which shows every other name that the variable has. */
 class Marker {
   readonly #id: number;
@@ -208,10 +213,8 @@ export class Reading implements Questions {
     return !this.mayAliasVariables(owner) && Object.getOwnPropertyDescriptor(object, key)?.writable === true;
   }
 
-  /** The properties of a module's namespace, and of the global object, are variables under other names. */
   mayAliasVariables(owner: Reference): boolean {
-    const object = this.shapes.objectOf(owner);
-    return object === globalThis || types.isModuleNamespaceObject(object);
+    return aliasesVariables(this.shapes.objectOf(owner));
   }
 
   prototypeOf(owner: Reference): Shape {

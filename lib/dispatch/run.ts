@@ -40,12 +40,16 @@ function runNatively(job: Job, from: number, manner: Native.Manner): number {
   native ??= require('./native') as typeof Native;
   const { site, loop } = job;
   const started = performance.now();
-  const { reached, wasCompiled, overhead, copyTime } = native.runNatively(job, from, manner);
+  const { reached, wasCompiled, overhead, copyTime, compileTime } = native.runNatively(job, from, manner);
   const spent = performance.now() - started;
   site.hasTried = true;
+  // Code that is too large to repay compiling yet keeps its credit, and waits for more.
+  const isPutOff = !wasCompiled && compileTime > manner.allowance;
+  site.compileTime = isPutOff ? compileTime : 0;
   // What was spent on getting ready is set against the time in V8, and a failure waits twice as long to try again.
-  site.credit =
-    Math.min(site.credit, manner.mayCompile && !site.isWarm ? 0 : Infinity) - overhead * (wasCompiled ? 1 : 2);
+  if (!isPutOff)
+    site.credit =
+      Math.min(site.credit, manner.mayCompile && !site.isWarm ? 0 : Infinity) - overhead * (wasCompiled ? 1 : 2);
   site.isWarm = wasCompiled;
   site.copies = copyTime > LONGEST_STRETCH;
   // A sample that includes compiling, or a collection, counts for little.
@@ -65,7 +69,10 @@ function repaysOverhead(site: Site, items: number): boolean {
 
 function repaysCompiling(site: Site, items: number): boolean {
   const isSettled = site.credit >= WARM_UP_TIME || site.hasTried;
-  return site.credit + (isSettled ? items * site.timePerItem : 0) >= COMPILE_TIME + (native ? 0 : START_UP_TIME);
+  return (
+    site.credit + (isSettled ? items * site.timePerItem : 0) >=
+    Math.max(COMPILE_TIME, site.compileTime) + (native ? 0 : START_UP_TIME)
+  );
 }
 
 /** Runs a job with no regard to `explain` or `ensure`. */

@@ -42,6 +42,8 @@ export function fromShape(cx: Context, node: ES.Node, shape: Shape | Pending): J
 export function objectFrom(cx: Context, node: ES.Node, shape: Shape): Captured | null {
   const [{ is }] = fromShape(cx, node, shape);
   if (is.kind === 'row') throw unsupported(cx, node, 'inherits from an object that the loop follows links from');
+  if ('reference' in is && cx.findings.roots.has(is.reference))
+    throw unsupported(cx, node, 'inherits from an array that the loop indexes');
   return 'reference' in is ? is : null;
 }
 

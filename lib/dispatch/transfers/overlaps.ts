@@ -5,6 +5,7 @@ import { Unsupported } from '../../compiler/obstacle';
 import type { Table } from '../../compiler/transfers';
 import type { Key, Memory } from '../../compiler/world';
 import { bufferOf, byteLengthOf } from '../intrinsics';
+import { aliasesVariables } from '../reading';
 import { frame } from '../shapes';
 import { isWritten, type Loader } from './loader';
 import { refusal } from './places';
@@ -13,14 +14,22 @@ const TWO_WAYS = 'the loop writes an object or an array that it also reaches in 
 
 const nameOf = (key: Key): string | symbol => (typeof key === 'object' ? `${key.name} ${key.declaration}` : key);
 
-function touches({ columns, elements }: Table, key: string | symbol | undefined, forWriting: boolean): boolean {
-  const isIndex = key === undefined || key === 'length' || (typeof key === 'string' && /^\d/.test(key));
-  const column = isIndex ? elements : [...columns.values()].find((each) => nameOf(each.key) === key);
+const isIndex = (key: string | symbol): boolean => typeof key === 'string' && /^\d/.test(key);
+
+function touches({ form, columns, elements }: Table, key: string | symbol | undefined, forWriting: boolean): boolean {
+  const isElement = form !== 'Object' && (key === undefined || key === 'length' || isIndex(key));
+  const column = isElement ? elements : [...columns.values()].find((each) => nameOf(each.key) === key);
   return column !== undefined && (column.isWritten || !forWriting);
 }
 
 function keysOf({ columns, elements }: Table): (string | symbol | undefined)[] {
   return [...[...columns.values()].map(({ key }) => nameOf(key)), ...(elements ? [undefined] : [])];
+}
+
+/** The full test is slow, and only a namespace, which has no prototype, or the elements of `arguments` need it. */
+function holdsVariables({ prototype, columns }: Table, rows: readonly object[]): boolean {
+  const isSuspect = !('reference' in prototype) || [...columns.values()].some(({ key }) => isIndex(nameOf(key)));
+  return isSuspect ? rows.some(aliasesVariables) : rows.includes(globalThis);
 }
 
 export function assertObjectsApart(loader: Loader): void {
@@ -44,6 +53,10 @@ export function assertObjectsApart(loader: Loader): void {
       ([object, key]) => isMine(object) && object !== root && touches(table, nameOf(key), true),
     );
     if (isShared || isRead || reading.listed.some(isMine)) throw refusal(TWO_WAYS);
+  }
+  for (const table of tables) {
+    const isAtRisk = table.form === 'Object' && (reading.bindings.length > 0 || isWritten(table));
+    if (isAtRisk && holdsVariables(table, rows[table.id])) throw refusal(TWO_WAYS);
   }
   for (const { place } of states) {
     if ('binding' in place) continue;
