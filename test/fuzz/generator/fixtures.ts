@@ -14,7 +14,12 @@ const from = (type: string, length: string, value: string): string =>
   `${type}.from({ length: ${length} }, (_, k) => ${value})`;
 const values = (draw: Choices): string => contents(draw, 'a', 'Float64Array');
 const start = (draw: Choices): string =>
-  draw.oneOf([3, () => '0'], [1, () => draw.pick(['-Infinity', 'Infinity'])], [2, () => anyNumber(draw)]);
+  draw.oneOf(
+    [3, () => '0'],
+    [1, () => draw.pick(['-Infinity', 'Infinity'])],
+    [1.5, () => draw.pick(['0.1', '-0', '9007199254740991', 'NaN'])],
+    [2, () => anyNumber(draw)],
+  );
 const binCount = (draw: Choices): string => draw.pick(['16', '256', 'n', '7', '300', '5000']);
 const binStart = (draw: Choices): string => draw.oneOf([3, () => '0'], [1, () => values(draw)], [1, () => start(draw)]);
 const bytes = (draw: Choices): string => from('Uint8Array', 'n * 8 + 16', contents(draw, 'a', 'Uint8Array'));
@@ -60,6 +65,7 @@ export const SHARED: Readonly<Record<string, Fixture>> = {
   cell: (draw, steady) => `${nth([...TYPED, 'Array'], steady)}.of(${start(draw)}, ${start(draw)})`,
   bigCell: (draw, steady) => `${nth(['BigInt64Array', 'BigUint64Array'], steady)}.of(${anyBigInt(draw)})`,
   hist: (draw, steady) => from(nth(TYPED, steady), binCount(draw), binStart(draw)),
+  targets: (_, steady) => from(nth(TYPED, steady), 'n', 'k + 2'),
   bins: (draw) => from('Array', binCount(draw), binStart(draw)),
   scratch: (draw, steady) =>
     from(nth(['Float64Array', 'Array', 'Float32Array', 'Int32Array'], steady), draw.pick(['4', '4', '12']), 'k'),

@@ -64,6 +64,12 @@ function update(outer: Scope, { place: name, update, form }: Habit): string {
   return made[form % made.length];
 }
 
+/** The indices may or may not be distinct. */
+function scatter(scope: Scope): string {
+  scope.kernel.needs('idx', 'n');
+  return `targets[idx[i]] ${scope.draw.pick(['=', '=', '*='])} ${number({ ...scope, depth: 1 })};`;
+}
+
 function flag(scope: Scope): string {
   const place = scope.draw.pick(['found', 'stats.ok']);
   const test = condition(scope);
@@ -110,6 +116,7 @@ export function sharedStatement(scope: Scope): Made {
     [1.5, () => [[flag(scope)]]],
     [1.5, () => temporary(draw.pick(['temp', 'stats.temp']))],
     [2, () => scratch(scope)],
+    [1.5, () => guarded(scatter(scope))],
     [
       bigints && 4,
       () => guarded(`${draw.pick(['bigCell[0]', 'bigTotal'])} ${draw.pick(['+=', '^=', '-='])} ${bigint(scope)};`),
