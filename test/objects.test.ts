@@ -463,3 +463,15 @@ test('a refusal for what an array held does not outlast that data', () => {
   const [texts, lists] = [(i) => `row ${i}`, (i) => [i]].map((row) => Array.from({ length: 99 }, (_, i) => row(i)));
   expect([engineFor(texts), engineFor(lists)]).toEqual(['js', 'cpu']);
 });
+
+test('hoisted counters of nested loops are private to each item', () => {
+  parallel(({ parallelFor }) => {
+    const [mask, out] = [[[1, 2], [3]], new Float64Array(n)];
+    let row, column;
+    parallelFor(n, (i) => {
+      for (row = 0; row < mask.length; row++)
+        for (column = 0; column < mask[row].length; column++) out[i] += mask[row][column] * i;
+    });
+    return { out, row, column };
+  });
+});

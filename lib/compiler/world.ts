@@ -95,6 +95,8 @@ export type Property =
 
 /** The name of a private key that stands for the entries of a WeakMap or WeakSet, which is then its owner. */
 export const WEAK_NAME = '#';
+/** The name of a private key that only its owner has. */
+export const SELF_NAME = '#=';
 
 /** A private name, as the text of one function means it. */
 export interface PrivateKey {

@@ -3,6 +3,7 @@ import { types } from 'node:util';
 import type { Obstacle } from '../compiler/obstacle';
 import {
   RESERVED_KEY,
+  SELF_NAME,
   UNDECLARED,
   WEAK_NAME,
   type ArrayShape,
@@ -294,6 +295,7 @@ export class Reading implements Questions {
   }
 
   private findPrivate(owner: Reference, name: string): PrivateName | null | undefined {
+    if (name === SELF_NAME) return weakEntriesOf(new WeakSet([this.shapes.objectOf(owner)]));
     return name === WEAK_NAME
       ? weakEntriesOf(this.shapes.objectOf(owner))
       : privateNameOf(this.functionOf(owner), name);

@@ -65,14 +65,19 @@ export class Item {
 
   read(name: string): JsValue {
     const { cell, written, onEarlyRead } = this.holding(name);
-    if (numberIn(this.flow.read(written), this.flow.builder).detail.constant !== true) onEarlyRead();
+    if (!this.isTrue(written)) onEarlyRead();
     return this.flow.read(cell);
   }
 
   write(name: string, value: JsValue): void {
     const { cell, written } = this.holding(name);
     this.flow.write(cell, value);
-    this.flow.write(written, scalar(this.flow.builder, this.flow.builder.constant(true)));
+    // A loop would carry a flag that it wrote again, and lose sight of its value.
+    if (!this.isTrue(written)) this.flow.write(written, scalar(this.flow.builder, this.flow.builder.constant(true)));
+  }
+
+  private isTrue(flag: Cell): boolean {
+    return numberIn(this.flow.read(flag), this.flow.builder).detail.constant === true;
   }
 
   /** What this attempt found to be written is held only from the next one on. */

@@ -1,15 +1,18 @@
 /** The unary and binary operators that always evaluate their operands. */
 import type * as ES from 'estree';
 import { constantOf, type Op, type Value } from '../ir/ir';
+import { SELF_NAME } from '../world';
 import { known, placeOf, throwAt, unsupported, type Context } from './context';
 import { toBigInt, toBoolean, toNumber, toNumeric, withNumeric } from './conversions';
 import { callLibrary } from './library';
 import { prototypeOfLiteral } from './locals';
 import { power } from './maths';
-import { hasMember, lookUp, prototypesOf, readProperty } from './members';
+import { hasMember, lookUp, prototypeOf, prototypesOf, readProperty } from './members';
 import { intrinsic } from './shapes';
 import { concatenate } from './strings';
+import { readColumn } from './tables';
 import {
+  ABSENT,
   choose,
   isCallable,
   isNullish,
@@ -148,11 +151,20 @@ function mayBeTwins(a: Simple, b: Simple): boolean {
   return isOutside(a) && isOutside(b) && kindOf(a) !== kindOf(b) && (a.kind === 'row' || b.kind === 'row');
 }
 
+function areTwins(cx: Context, node: ES.Node, a: Simple, b: Simple): Value {
+  if (a.kind === 'row' && 'reference' in b) {
+    const key = { name: SELF_NAME, owner: b.reference, declaration: String(b.reference) };
+    return where(cx.builder, readColumn(cx, node, a, key), (is) => is !== ABSENT);
+  }
+  if (a.kind === 'row' && b.kind === 'row' && prototypeOf(cx, node, a) !== prototypeOf(cx, node, b))
+    return cx.builder.constant(false);
+  throw unsupported(cx, node, 'compares objects that are reached in different ways', 'compare their indices');
+}
+
 function areSame(cx: Context, node: ES.Node, a: Simple, b: Simple): Value {
   const { builder } = cx;
   if (isString(a) && isString(b)) return compareStrings(cx, node, 'eq', a, b);
-  if (mayBeTwins(a, b))
-    throw unsupported(cx, node, 'compares objects that are reached in different ways', 'compare their indices');
+  if (mayBeTwins(a, b)) return a.kind === 'row' ? areTwins(cx, node, a, b) : areTwins(cx, node, b, a);
   if (kindOf(a) !== kindOf(b) || !('value' in a && 'value' in b)) return builder.constant(kindOf(a) === kindOf(b));
   if (a.kind === 'row') a.table.needsIdentity = true;
   return a.kind === 'boolean'
