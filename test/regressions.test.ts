@@ -1,0 +1,264 @@
+// Corners of objects, aliasing and recursion in which a compiled loop can easily differ from the plain one.
+import { describe, expect, test } from 'vitest';
+import { agree, compiled, parallel } from './support/check';
+
+const n = 203;
+const listOf = (make, length = n) => Array.from({ length }, (_, i) => make(i));
+
+/** `make` is given `out`, and gives the body. */
+const filling =
+  (make) =>
+  ({ parallelFor }) => {
+    const out = new Float64Array(n);
+    parallelFor(n, make(out));
+    return out;
+  };
+
+describe('keys that a loop adds to the objects of an array', () => {
+  /** `make` is given the objects, and gives the body. */
+  const adding =
+    (make) =>
+    ({ parallelFor }) => {
+      const objects = listOf(() => ({}), n + 1);
+      parallelFor(n, make(objects));
+      return objects.map((object) => Object.keys(object).join());
+    };
+
+  test('come in the order of the writes, not of the reads', () => {
+    const { result } = compiled(
+      adding((objects) => (i) => {
+        const object = objects[i];
+        if (object.q !== undefined) return;
+        object.p = 1;
+        object.q = 2;
+      }),
+    );
+    expect(result[0]).toBe('p,q');
+  });
+
+  test('are added in parallel when their order is fixed', () => {
+    const { result } = parallel(
+      adding((objects) => (i) => {
+        objects[i].p = 1;
+        if (i % 2) objects[i].q = 2;
+      }),
+    );
+    expect(result.slice(0, 2)).toEqual(['p', 'p,q']);
+  });
+
+  test("keep each item's own order", () => {
+    const { result } = agree(
+      adding((objects) => (i) => {
+        if (i % 2) objects[i].p = 1;
+        objects[i].q = 2;
+        objects[i].p = 3;
+      }),
+    );
+    expect(result.slice(0, 2)).toEqual(['q,p', 'p,q']);
+  });
+
+  test('keep the order of the items that add them', () => {
+    const { result } = agree(
+      adding((objects) => (i) => {
+        objects[i].p = 1;
+        objects[i + 1].q = 2;
+      }),
+    );
+    expect(result[1]).toBe('q,p');
+  });
+
+  test('keep their order across two arrays of the same objects', () => {
+    const { result } = agree(
+      adding((objects) => {
+        const twins = [...objects];
+        return (i) => {
+          if (i % 2) twins[i].q = 1;
+          objects[i].p = 2;
+          twins[i].q = 3;
+        };
+      }),
+    );
+    expect(result.slice(0, 2)).toEqual(['p,q', 'q,p']);
+  });
+});
+
+describe('a write is seen through another name', () => {
+  test.each(['length', '0'])('for a field called %s', (key) => {
+    const { result } = agree(
+      filling((out) => {
+        const objects = listOf((i) => ({ [key]: i }));
+        const chosen = objects[5];
+        return (i) => {
+          objects[i][key] = -1;
+          out[i] = chosen[key];
+        };
+      }),
+    );
+    expect([result[4], result[5]]).toEqual([5, -1]);
+  });
+
+  test('by an object that inherits from the array', () => {
+    const { result } = agree(
+      filling((out) => {
+        const array = listOf(() => -1);
+        const heir = Object.create(array);
+        return (i) => {
+          array[i] = i;
+          out[i] = heir[3];
+        };
+      }),
+    );
+    expect([result[2], result[3]]).toEqual([-1, 3]);
+  });
+
+  test.each(['x = i; out[i] = all[0]', 'all[0] = i; out[i] = x'])('in sloppy mode, by `arguments`: %s', (body) => {
+    const make = new Function('x', 'out', `const all = arguments; return (i) => { ${body} };`);
+    expect(agree(filling((out) => make(-1, out))).result[9]).toBe(9);
+  });
+
+  test('by an array that the item has stored, when it is made through a subarray', () => {
+    const { result } = agree(({ parallelFor }) => {
+      const made = listOf(() => null, 2 * n);
+      parallelFor(n, (i) => {
+        const array = new Float64Array(20);
+        made[2 * i] = array;
+        array.subarray(1)[0] = i;
+      });
+      return made;
+    });
+    expect(result[18][1]).toBe(9);
+  });
+});
+
+test('each round of a short `map` makes an array of its own', () => {
+  const multiples = (m) => {
+    const list = [];
+    for (let k = 0; k < m; k++) list.push(k * m);
+    return list;
+  };
+  const { result } = parallel(
+    filling((out) => (i) => {
+      const lists = [2, 3].map((m) => multiples(m + (i % 3)));
+      out[i] = lists[0][1] + 100 * lists[1][1];
+    }),
+  );
+  expect(result[0]).toBe(302);
+});
+
+test('items replace a field of their own objects with a new object, in parallel', () => {
+  const { result } = parallel(({ parallelFor }) => {
+    const bodies = listOf((x) => ({ at: { x }, speed: 2 }));
+    parallelFor(n, (i) => {
+      const body = bodies[i];
+      body.at = { x: body.at.x + body.speed };
+    });
+    return bodies;
+  });
+  expect(result[9].at).toEqual({ x: 11 });
+});
+
+describe('an object of an array is compared with a captured one', () => {
+  test('that ends a list', () => {
+    const { result } = parallel(
+      filling((out) => {
+        const end = { value: 100 };
+        const listTo = (value) => (value === 0 ? end : { value, next: listTo(value - 1) });
+        const lists = listOf((i) => listTo(i % 6));
+        return (i) => {
+          for (let link = lists[i]; link !== end; link = link.next) out[i] += link.value;
+        };
+      }),
+    );
+    expect(result[4]).toBe(10);
+  });
+
+  test('that changes between calls', () => {
+    const { result } = parallel(({ parallelFor }) => {
+      const objects = listOf((x) => ({ x }));
+      return [objects[7], objects[9], { x: 9 }].map((chosen) => {
+        const out = new Uint8Array(n);
+        parallelFor(n, (i) => {
+          out[i] = objects[i] === chosen ? 1 : 0;
+        });
+        return out.indexOf(1);
+      });
+    });
+    expect(result).toEqual([7, 9, -1]);
+  });
+});
+
+test('a recursive search of a k-d tree runs in parallel', () => {
+  function treeOf(points, axis) {
+    if (points.length === 0) return null;
+    points.sort((a, b) => a[axis] - b[axis]);
+    const middle = points.length >> 1;
+    const [left, right] = [points.slice(0, middle), points.slice(middle + 1)].map((half) => treeOf(half, 1 - axis));
+    return { point: points[middle], axis, left, right };
+  }
+  function nearest(node, to, best) {
+    if (!node) return best;
+    const distance = (node.point[0] - to[0]) ** 2 + (node.point[1] - to[1]) ** 2;
+    if (distance < best.distance) best = { distance, point: node.point };
+    const gap = to[node.axis] - node.point[node.axis];
+    const [near, far] = gap < 0 ? [node.left, node.right] : [node.right, node.left];
+    best = nearest(near, to, best);
+    return gap * gap < best.distance ? nearest(far, to, best) : best;
+  }
+  const pointOf = (i) => [(i * 37) % 101, (i * 53) % 97];
+  const tree = treeOf(listOf(pointOf), 0);
+  const { result } = parallel(
+    filling((out) => (i) => {
+      const [x, y] = pointOf(i);
+      out[i] = nearest(tree, [x + 0.25, y], { distance: Infinity, point: null }).distance;
+    }),
+  );
+  expect(new Set(result)).toEqual(new Set([0.0625]));
+});
+
+describe('the keys of a local object', () => {
+  test('do not include one that `for…in` adds on its way', () => {
+    const { result } = parallel(
+      filling((out) => (i) => {
+        const object = { a: 1 };
+        if (i % 2) object.b = 2;
+        for (const key in object) {
+          object.b = 5;
+          out[i] += object[key];
+        }
+      }),
+    );
+    expect([result[0], result[1]]).toEqual([1, 6]);
+  });
+
+  test('are in the order in which earlier rounds of a loop added them', () => {
+    const { result } = agree(
+      filling((out) => (i) => {
+        const object = {};
+        for (let round = 0; round < 3; round++) {
+          out[i] = Object.values(object)[0];
+          if ((i + round) % 2) object.b = 1;
+          else object.c = 2;
+        }
+      }),
+    );
+    expect([result[0], result[1]]).toEqual([2, 1]);
+  });
+});
+
+test.each([
+  [-1, 2],
+  [-1, n],
+  [-2, 2],
+  [0.5, n],
+  [NaN, n],
+])('a read finds the property %d of a plain array of length %d', (key, length) => {
+  const { result } = agree(
+    filling((out) => {
+      const array = Object.assign(Array(length).fill(1), { [key]: 7 });
+      return (i) => {
+        out[i] = array[i === 9 ? key : i % 2];
+      };
+    }),
+  );
+  expect([result[8], result[9]]).toEqual([1, 7]);
+});
