@@ -1,14 +1,21 @@
 // Corners of objects, aliasing and recursion in which a compiled loop can easily differ from the plain one.
 import { describe, expect, test } from 'vitest';
+import type { Api } from '../dist/testing';
 import { agree, compiled, parallel } from './support/check';
 
+type Body = (i: number) => void;
+type Fields = Record<string, number>;
+type Link = { value: number; next?: Link };
+type Tree = { point: number[]; axis: number; left: Tree; right: Tree } | null;
+type Found = { distance: number; point: number[] | null };
+
 const n = 203;
-const listOf = (make, length = n) => Array.from({ length }, (_, i) => make(i));
+const listOf = <T>(make: (i: number) => T, length = n) => Array.from({ length }, (_, i) => make(i));
 
 /** `make` is given `out`, and gives the body. */
 const filling =
-  (make) =>
-  ({ parallelFor }) => {
+  (make: (out: Float64Array) => Body) =>
+  ({ parallelFor }: Api) => {
     const out = new Float64Array(n);
     parallelFor(n, make(out));
     return out;
@@ -17,8 +24,8 @@ const filling =
 describe('keys that a loop adds to the objects of an array', () => {
   /** `make` is given the objects, and gives the body. */
   const adding =
-    (make) =>
-    ({ parallelFor }) => {
+    (make: (objects: Fields[]) => Body) =>
+    ({ parallelFor }: Api) => {
       const objects = listOf(() => ({}), n + 1);
       parallelFor(n, make(objects));
       return objects.map((object) => Object.keys(object).join());
@@ -118,7 +125,7 @@ describe('a write is seen through another name', () => {
 
   test('by an array that the item has stored, when it is made through a subarray', () => {
     const { result } = agree(({ parallelFor }) => {
-      const made = listOf(() => null, 2 * n);
+      const made = listOf<Float64Array | null>(() => null, 2 * n);
       parallelFor(n, (i) => {
         const array = new Float64Array(20);
         made[2 * i] = array;
@@ -126,12 +133,12 @@ describe('a write is seen through another name', () => {
       });
       return made;
     });
-    expect(result[18][1]).toBe(9);
+    expect(result[18]![1]).toBe(9);
   });
 });
 
 test('each round of a short `map` makes an array of its own', () => {
-  const multiples = (m) => {
+  const multiples = (m: number) => {
     const list = [];
     for (let k = 0; k < m; k++) list.push(k * m);
     return list;
@@ -162,10 +169,10 @@ describe('an object of an array is compared with a captured one', () => {
     const { result } = parallel(
       filling((out) => {
         const end = { value: 100 };
-        const listTo = (value) => (value === 0 ? end : { value, next: listTo(value - 1) });
+        const listTo = (value: number): Link => (value === 0 ? end : { value, next: listTo(value - 1) });
         const lists = listOf((i) => listTo(i % 6));
         return (i) => {
-          for (let link = lists[i]; link !== end; link = link.next) out[i] += link.value;
+          for (let link = lists[i]; link !== end; link = link.next!) out[i] += link.value;
         };
       }),
     );
@@ -188,14 +195,14 @@ describe('an object of an array is compared with a captured one', () => {
 });
 
 test('a recursive search of a k-d tree runs in parallel', () => {
-  function treeOf(points, axis) {
+  function treeOf(points: number[][], axis: number): Tree {
     if (points.length === 0) return null;
     points.sort((a, b) => a[axis] - b[axis]);
     const middle = points.length >> 1;
     const [left, right] = [points.slice(0, middle), points.slice(middle + 1)].map((half) => treeOf(half, 1 - axis));
     return { point: points[middle], axis, left, right };
   }
-  function nearest(node, to, best) {
+  function nearest(node: Tree, to: number[], best: Found): Found {
     if (!node) return best;
     const distance = (node.point[0] - to[0]) ** 2 + (node.point[1] - to[1]) ** 2;
     if (distance < best.distance) best = { distance, point: node.point };
@@ -204,7 +211,7 @@ test('a recursive search of a k-d tree runs in parallel', () => {
     best = nearest(near, to, best);
     return gap * gap < best.distance ? nearest(far, to, best) : best;
   }
-  const pointOf = (i) => [(i * 37) % 101, (i * 53) % 97];
+  const pointOf = (i: number) => [(i * 37) % 101, (i * 53) % 97];
   const tree = treeOf(listOf(pointOf), 0);
   const { result } = parallel(
     filling((out) => (i) => {
@@ -219,7 +226,7 @@ describe('the keys of a local object', () => {
   test('do not include one that `for…in` adds on its way', () => {
     const { result } = parallel(
       filling((out) => (i) => {
-        const object = { a: 1 };
+        const object: Fields = { a: 1 };
         if (i % 2) object.b = 2;
         for (const key in object) {
           object.b = 5;
@@ -233,7 +240,7 @@ describe('the keys of a local object', () => {
   test('are in the order in which earlier rounds of a loop added them', () => {
     const { result } = agree(
       filling((out) => (i) => {
-        const object = {};
+        const object: Fields = {};
         for (let round = 0; round < 3; round++) {
           out[i] = Object.values(object)[0];
           if ((i + round) % 2) object.b = 1;
