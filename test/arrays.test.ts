@@ -137,7 +137,7 @@ describe('positions', () => {
 });
 
 describe('sort', () => {
-  const LENGTHS = [0, 1, 2, 3, 7, 31, 63, 64, 65, 130, 257, 700, 1500, 4000];
+  const LENGTHS = [0, 1, 2, 3, 7, 8, 31, 63, 64, 65, 130, 257, 700, 1500, 4000];
   const SHAPES = 6;
 
   /** Long runs, ties and interleavings, which take a merge through all of its phases. */

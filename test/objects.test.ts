@@ -299,6 +299,15 @@ describe.each([
     },
   ],
   [
+    'a test of a type',
+    () => (x, i) => {
+      let value = i % 3 ? [x, 1] : i % 2 ? { x } : x;
+      if (Array.isArray(value)) value = value[0];
+      if (typeof value !== 'number') value = value?.x;
+      return value * 2;
+    },
+  ],
+  [
     'try, catch and finally',
     () => (x, i) => {
       let result = 0;

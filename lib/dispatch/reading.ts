@@ -232,7 +232,7 @@ export class Reading implements Questions {
 
   shortLength(owner: Reference): number | undefined {
     const array = this.shapes.objectOf(owner);
-    if (!Array.isArray(array) || array.length > LONGEST_SHORT_ARRAY) return undefined;
+    if (!Array.isArray(array) || array.length > LONGEST_SHORT_ARRAY || Object.hasOwn(array, '-1')) return undefined;
     for (let k = 0; k < array.length; k++) {
       const value: unknown = Object.getOwnPropertyDescriptor(array, k)?.value;
       if (typeof value === 'object' && value !== null) return undefined;

@@ -10,6 +10,7 @@ import { binaryOperator, unaryOperator } from './operators';
 import { assignable, bindPattern, keyOf } from './patterns';
 import { fromShape } from './shapes';
 import { literal, NEVER, only, scalar, UNDEFINED, union, type JsValue, type Simple } from './values';
+import { knowing } from './type-tests';
 import { closureOf, readInitialised, readVariable } from './variables';
 
 /** Jumps if the expression's truth is `truth`. Each comparison gets its own jump, for the range analysis to learn from. */
@@ -172,8 +173,8 @@ export function evaluate(cx: Context, node: ES.Expression): JsValue {
     case 'ConditionalExpression':
       return flow.branch(
         (otherwise) => jumpIf(cx, node.test, false, otherwise),
-        () => evaluate(cx, node.consequent),
-        () => evaluate(cx, node.alternate),
+        knowing(cx, node.test, true, () => evaluate(cx, node.consequent)),
+        knowing(cx, node.test, false, () => evaluate(cx, node.alternate)),
       );
     case 'SequenceExpression':
       return node.expressions.map((expression) => evaluate(cx, expression)).at(-1)!;

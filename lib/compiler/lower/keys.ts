@@ -25,7 +25,11 @@ export function forEachProperty(
   const { builder, flow } = cx;
   const isPresent = (is: Simple): boolean => is !== ABSENT;
   flow.split(known(cx, node, sources), (source) => {
-    for (const key of keysOf(cx, node, source)) {
+    const keys = keysOf(cx, node, source);
+    // A property that `use` adds is not visited.
+    const present =
+      source.kind === 'local' ? keys.map((key) => where(builder, readCell(cx, source, key), isPresent)) : [];
+    for (const [k, key] of keys.entries()) {
       const copy = cx.findings.copyOf(node, key);
       const inner = { ...cx, calls: [...cx.calls, { callee: copy, node: copy }] };
       if (source.kind !== 'local') {
@@ -33,7 +37,7 @@ export function forEachProperty(
         continue;
       }
       const read = (): JsValue => narrowed(builder, readCell(cx, source, key), isPresent);
-      flow.when(where(builder, readCell(cx, source, key), isPresent), () => use(key, read, inner));
+      flow.when(present[k], () => use(key, read, inner));
     }
   });
 }

@@ -45,7 +45,11 @@ export function writeCell(cx: Context, node: ES.Node, object: Local, key: string
   const keys = [...object.cells.keys()];
   const mayBeThere = (other: string | symbol): boolean => readCell(cx, object, other).some(({ is }) => is !== ABSENT);
   const mayBeNew = object.cells.has(key) && readCell(cx, object, key).some(({ is }) => is === ABSENT);
-  if (object.form === 'Object' && mayBeNew && keys.slice(keys.indexOf(key) + 1).some(mayBeThere)) object.isVague = true;
+  if (object.form === 'Object' && mayBeNew && keys.slice(keys.indexOf(key) + 1).some(mayBeThere)) {
+    // In a loop, code that has been lowered already may list the keys after this write.
+    for (const site of object.sites) cx.findings.mark(`vague ${site}`);
+    object.isVague = true;
+  }
   setCell(cx, object, key, value);
 }
 
@@ -63,6 +67,7 @@ export function makeObject(cx: Context, node: ES.Node, prototype: Captured | nul
     prototype,
     cells: new Map(),
     sites: [site],
+    isVague: findings.has(`vague ${site}`),
     memory,
   };
   const count = item.take('objects', builder.constant(1));

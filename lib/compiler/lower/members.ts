@@ -229,6 +229,17 @@ function resolveKey(cx: Context, node: ES.Node, owner: Simple, key: Simple): Val
   throw unsupported(cx, node, 'computes the name of a property', 'use an array, or a switch');
 }
 
+/**
+ * Any other number names a property, which an array from outside may have. Listing an array's properties costs more
+ * than copying it, so only the usual miss, -1, is looked for before a launch.
+ */
+function guessIsElement(cx: Context, array: Simple, index: Value): void {
+  const { builder, flow } = cx;
+  if (array.kind === 'local' || formOf(array) !== 'Array') return;
+  const isElement = inBounds(cx, index, builder.constant(2 ** 32 - 1));
+  flow.guess(builder.not(builder.or(isElement, builder.compare('eq', index, builder.constant(-1)))));
+}
+
 function isLocalInCells(owner: Simple): boolean {
   return owner.kind === 'local' && !owner.memory;
 }
@@ -261,6 +272,7 @@ export function readMember(
     if (isString(owner))
       return use(callLibrary(cx, node, 'characterAt', [only(builder, owner), scalar(builder, index)]));
     if (inMemory) return use(readTyped(cx, node, owner, index, builder.constant(true)));
+    guessIsElement(cx, owner, index);
     return use(absentAsUndefined(builder, readElement(cx, node, owner, index)));
   });
 }

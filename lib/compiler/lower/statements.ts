@@ -14,6 +14,7 @@ import { areEqual } from './operators';
 import { bindPattern } from './patterns';
 import { lowerThrow } from './throws';
 import { isNullish, literal, type JsValue } from './values';
+import { knowing } from './type-tests';
 import { enterScope, hoistFunctions } from './variables';
 
 type LoopStatement = ES.ForStatement | ES.WhileStatement | ES.DoWhileStatement;
@@ -197,8 +198,8 @@ function lowerStatement(cx: Context, node: ES.Statement, labels: Labels = []): v
       if ([node.consequent, node.alternate].some((arm) => arm?.type === 'FunctionDeclaration')) break;
       return void flow.branch(
         (otherwise) => jumpIf(cx, node.test, false, otherwise),
-        () => lowerStatement(cx, node.consequent),
-        () => void (node.alternate && lowerStatement(cx, node.alternate)),
+        knowing(cx, node.test, true, () => lowerStatement(cx, node.consequent)),
+        knowing(cx, node.test, false, () => void (node.alternate && lowerStatement(cx, node.alternate))),
       );
     case 'ForStatement':
     case 'WhileStatement':

@@ -108,7 +108,9 @@ function hasQuotient(known: Knowledge, [a, b]: readonly Value[], quotient: 0 | 1
   const [x, y] = [known.range(a), known.range(b)];
   if (!isPoint(y) || !y.integer || x.minusZero || !(valueOf(y.lo) > 0)) return false;
   const [least, most] = [bounds.mul(y.lo, quotient), bounds.sub(bounds.mul(y.lo, quotient + 1), 1)];
-  return isIntegerWithin(bounds, known.tight(a), least, most) && bounds.prove(0, 'lt', y.lo);
+  if (!isIntegerWithin(bounds, known.tight(a), least, most)) return false;
+  // Past 2^53, one less than a multiple rounds back to it.
+  return bounds.prove(0, 'lt', y.lo) && bounds.prove(most, 'le', Number.MAX_SAFE_INTEGER);
 }
 
 /** Whether a is a multiple of a power of two that is above b, as in `(y << 8) | x`. */

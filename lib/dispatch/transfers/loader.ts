@@ -155,6 +155,7 @@ export class Loader {
     let start = (entry.starts.at(-1) ?? 0) + (entry.lengths.at(-1) ?? 0);
     for (const row of rows as readonly unknown[][]) {
       const length = table.form === 'Array' ? row.length : lengthOf(row);
+      if (table.form === 'Array' && Object.hasOwn(row, '-1')) throw refusal('an array has an element at index -1');
       const room = table.root === undefined ? length : this.roomFor(elements, row);
       if (start + room > MOST_ELEMENTS) throw refusal('plain arrays hold over 2^31 elements');
       entry.starts.push(start);
