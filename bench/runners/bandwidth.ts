@@ -12,6 +12,8 @@ export const gigabytesPerSecond = (bytes: number, ms: number) => bytes / ms / 1e
 
 export function measureBandwidth(threads: number): Bandwidth {
   const words = new BigUint64Array(WORDS);
+  // A hypervisor may back pages that are alike with one page, which would then stay in the cache.
+  for (let k = 0; k < WORDS; k += 8) words[k] = BigInt(k);
   const read = runOpenMP('readMemory', { inputs: [WORDS, words], outputs: [] }, threads);
   const copy = runOpenMP('copyMemory', { inputs: [WORDS, words], outputs: [words] }, threads);
   return {

@@ -19,8 +19,20 @@ export { obtain, type Wish } from './obtain.js';
 export { locate, locateCall, type Position } from './positions.js';
 export { Unreadable, type AnyFunction };
 
-/** Functions for which all of these names lead to the top level of the main realm, and always will. */
-const usesOnlyGlobals = new WeakMap<AnyFunction, readonly string[]>();
+/** A closure whose names are each a constant, or lead to the top level of the main realm and always will. */
+interface Steady {
+  readonly names: readonly string[];
+  readonly values: readonly unknown[];
+  readonly globals: readonly string[];
+}
+
+/** Null for a closure that has been read, and is not known to be steady. */
+const steadyClosures = new WeakMap<AnyFunction, Steady | null>();
+
+function readSteady({ names, values, globals }: Steady): unknown[] | undefined {
+  const found = globals.length > 0 ? readMainGlobals(globals) : [];
+  return found && names.map((name, k) => (globals.includes(name) ? found[globals.indexOf(name)] : values[k]));
+}
 
 /**
  * The current values of `names` as `fn` would see them if it ran now, with an Unreadable in place of each that cannot
@@ -29,7 +41,8 @@ const usesOnlyGlobals = new WeakMap<AnyFunction, readonly string[]>();
 export function readVariables(fn: AnyFunction, names: readonly string[]): unknown[] {
   if (names.length === 0) return [];
   try {
-    return (usesOnlyGlobals.get(fn) === names ? readMainGlobals(names) : undefined) ?? readFromScopes(fn, names);
+    const steady = steadyClosures.get(fn);
+    return (steady?.names === names ? readSteady(steady) : undefined) ?? readFromScopes(fn, names);
   } catch {
     return unreadable(names, 'no-inspector');
   }
@@ -44,14 +57,24 @@ function readFromScopes(fn: AnyFunction, names: readonly string[]): unknown[] {
   if (Unreadable.is(view)) return unreadable(names, view.reason);
   const { connection, scopes, site } = view;
 
-  let onlyGlobals = site.hasFixedScopes;
-  const values = names.map((name) => {
-    const scope = resolve(name, scopes, site);
-    onlyGlobals &&= !Unreadable.is(scope) && scope.object === mainGlobal;
+  const found = names.map((name) => resolve(name, scopes, site));
+  const values = names.map((name, k) => {
+    const scope = found[k];
     if (!Unreadable.is(scope)) return read(name, scope, site, connection);
     return scope.reason === 'function-name' && site.isOwnName(name) ? fn : scope;
   });
-  if (onlyGlobals) usesOnlyGlobals.set(fn, names);
+
+  const isGlobal = (k: number): boolean => !Unreadable.is(found[k]) && found[k].object === mainGlobal;
+  const globals = names.filter((_, k) => isGlobal(k));
+  const mayProve = globals.length < names.length && steadyClosures.has(fn) && site.repaysAnalysis();
+  const isConstant = (name: string, k: number): boolean =>
+    mayProve &&
+    values[k] !== undefined &&
+    !Unreadable.is(values[k]) &&
+    (Unreadable.is(found[k]) || site.isConstant(name, found[k]));
+  const isSteady = site.hasFixedScopes && names.every((name, k) => isGlobal(k) || isConstant(name, k));
+  const kept = values.map((value, k) => (isGlobal(k) ? undefined : value));
+  steadyClosures.set(fn, isSteady ? { names, values: kept, globals } : null);
   return values;
 }
 

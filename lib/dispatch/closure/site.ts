@@ -9,12 +9,18 @@ import type { Location, Scope } from './snapshot.js';
 /* eslint-disable @typescript-eslint/no-require-imports -- most scripts never need the parser */
 const declarations = () => require('./declarations.js') as typeof import('./declarations.js');
 const deadZone = () => require('./dead-zone.js') as typeof import('./dead-zone.js');
+const constants = () => require('./constants.js') as typeof import('./constants.js');
 /* eslint-enable @typescript-eslint/no-require-imports */
 
 /** Finds every `function` keyword with the name after it, and some lookalikes in strings and comments. */
 const FUNCTION_HEAD = /(?:\basync[ \t]+)?\bfunction\b(?=(?:[\s*]|\/\/.*|\/\*[^]*?\*\/)*([^\s(/]*))/g;
 /** An escape or an HTML-like comment, behind which any name may be. */
 const OBSCURED_NAME = /\\|<!--|-->/;
+
+/** Analysing this many characters takes about as long as reading a closure. */
+const CHARACTERS_PER_READING = 400;
+/** By script: how often a closure has been read again. */
+const rereadings = new Map<string, number>();
 
 const MAX_CACHED_SITES = 4096;
 const sites = new Map<string, Site>();
@@ -24,7 +30,7 @@ export function getSite(fn: object, location: Location): Site {
   let site = sites.get(key);
   if (!site) {
     site = new Site(location, Function.prototype.toString.call(fn));
-    if (sites.size === MAX_CACHED_SITES) sites.clear();
+    if (sites.size === MAX_CACHED_SITES) for (const cache of [sites, rereadings]) cache.clear();
     sites.set(key, site);
   }
   return site;
@@ -35,6 +41,8 @@ export class Site {
   /** No `eval` can add a variable to the scopes around this place later on. */
   readonly hasFixedScopes: boolean;
   private readonly span: Span | undefined;
+  private readonly scriptLength: number;
+  private readonly constants = new Map<string, boolean>();
   private usesLocalEarly: boolean | undefined;
   private readonly functionNames = new Map<string, boolean>();
   private readonly ownNames = new Map<string, boolean>();
@@ -47,6 +55,7 @@ export class Site {
   ) {
     const script = this.script();
     this.span = findFunction(script, location, source);
+    this.scriptLength = script.text.length;
     this.mayBeEvalCode = script.mayBeEvalCode;
     this.hasFixedScopes = !script.mayBeEvalCode && !script.mayCallEval;
   }
@@ -81,6 +90,25 @@ export class Site {
       this.proofs.set(name, proof);
     }
     return proof === true || proof.some((later) => scope.object[later] !== undefined);
+  }
+
+  /** Counts a closure that is read again, and says whether those of this script have repaid its analysis. */
+  repaysAnalysis(): boolean {
+    const { scriptId } = this.location;
+    const count = (rereadings.get(scriptId) ?? 0) + 1;
+    rereadings.set(scriptId, count);
+    return count * CHARACTERS_PER_READING > this.scriptLength;
+  }
+
+  /** Whether `name`, which has a value other than `undefined` in `scope`, will always have it. */
+  isConstant(name: string, scope: Scope): boolean {
+    if (!this.span || scope.description === 'Global') return false;
+    if (!this.constants.has(name))
+      this.constants.set(
+        name,
+        constants().proveConstant(this.script(), this.span, name, scope.description === 'Script'),
+      );
+    return this.constants.get(name)!;
   }
 
   /** `fn` is any closure made at this place. */

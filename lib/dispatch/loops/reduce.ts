@@ -28,6 +28,7 @@ import { runStep, wrap, type Vocabulary } from './wrappers';
 const BLOCK = 4096;
 const LANES = 32;
 const FUSED_ITEMS = 1 << 24;
+const SPARES_TAIL = 1 << 22;
 /** For values that are not numbers, whose totals V8 has to combine. */
 const LEAST_BLOCK = 16;
 const MOST_BLOCKS = 1024;
@@ -177,6 +178,8 @@ function buffered(
 function fused(user: Pass, folder: Folder, combine: Combine, identity: number, from: number, feeding: Job): Strategy {
   const { starts, total } = user.loop;
   const start = from - (from % BLOCK);
+  // Whole blocks need no test of each index. In a long range, the rest is too little to matter.
+  const end = total - start < SPARES_TAIL ? total : total - (total % BLOCK);
   const totals = takeBuffer((Math.min(FUSED_ITEMS, total) / BLOCK + 1) * LANES);
   const passOf = (position: number, count: number): Pass =>
     wrap(user, {
@@ -192,16 +195,17 @@ function fused(user: Pass, folder: Folder, combine: Combine, identity: number, f
         totals[i0 * ${LANES} + i1] = total;`,
     });
   return {
-    ...passOf(start, Math.min(FUSED_ITEMS, total - start)),
+    ...passOf(start, Math.min(FUSED_ITEMS, end - start)),
     objection: ({ canBail, written, lanes, inOrder }) =>
       canBail || written.length > 1 || inOrder || lanes === 1 ? NOT_FUSED : undefined,
     run(runner) {
-      for (let position = start; position < total; position += FUSED_ITEMS) {
-        const pass = passOf(position, Math.min(FUSED_ITEMS, total - position));
+      for (let position = start; position < end; position += FUSED_ITEMS) {
+        const pass = passOf(position, Math.min(FUSED_ITEMS, end - position));
         if (!ranCompiled(runner, pass)) return feeding.inV8(Math.max(position, from), total);
         if (position === start) folder.rewind();
         folder.join(totals, pass.loop.total);
       }
+      feeding.inV8(end, total);
       returnBuffer(totals);
     },
   };
