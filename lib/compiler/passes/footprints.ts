@@ -152,7 +152,11 @@ export function footprintsOf(
     }
     const place = access.kind === 'store' ? access.place : access.detail.place!;
     const update = access.kind === 'value' && !used.has(access) ? access.detail.update : undefined;
-    const mark = access.kind === 'store' && isNeverUndone ? numberOf(access.values[0]) : undefined;
+    // One fixed place does better with a copy for each lane.
+    const mark =
+      access.kind === 'store' && isNeverUndone && access.index.op !== 'constant'
+        ? numberOf(access.values[0])
+        : undefined;
     const marks = mark === undefined || Object.is(mark, -0) ? undefined : `${array.addressSlot} = ${mark}`;
     const commutes = update === 'sub' ? 'add' : update && COMMUTATIVE.has(update) ? update : marks;
     return { array, writes: writes(access), commutes, place, lo, hi, constant, items, others };
