@@ -269,3 +269,32 @@ test.each([
   );
   expect([result[8], result[9]]).toEqual([1, 7]);
 });
+
+test.each(['an item', 'a round'])('%s that shifts four elements up sees what the one before it wrote', (unit) => {
+  compiled(({ parallelFor }) => {
+    const a = Int32Array.from({ length: 4 * n + 8 }, (_, k) => k);
+    const shift = (i: number) => void a.copyWithin(4 * i + 1, 4 * i, 4 * i + 4);
+    const shiftAll = () => {
+      for (let k = 0; k < n; k++) shift(k);
+    };
+    if (unit === 'an item') parallelFor(n, shift);
+    else parallelFor(1, shiftAll);
+    return a;
+  });
+});
+
+test('a mixin that is applied twice has two private fields', () => {
+  agree(({ parallelFor }) => {
+    const counting = (Base, step) =>
+      class extends Base {
+        #count = 0;
+        tick() {
+          return (super.tick?.() ?? 0) + (this.#count += step);
+        }
+      };
+    const Twice = counting(counting(class {}, 1), 100);
+    const [all, out] = [Array.from({ length: n }, () => new Twice()), new Float64Array(n)];
+    parallelFor(n, (i) => void (out[i] = all[i].tick() + all[i].tick()));
+    return out;
+  });
+});

@@ -18,6 +18,7 @@ import { emitArithmetic, emitBase } from './arithmetic';
 import { emitAtomic } from './atomics';
 import type { Bails } from './bails';
 import type { Gang } from './gang';
+import { vectorHints } from './hints';
 import { ArrayAccess, type Streaming } from './memory';
 import { undefinedOf, zero, type Operand } from './writer';
 
@@ -169,7 +170,8 @@ export class BodyEmitter {
     gang.ensureActive();
     shaped(loop.next).forEach((next, k) => writer.store(next, variables[k]));
     if (running) writer.store(gang.mask!, running);
-    writer.jump(head, gang.width > 1 ? writer.loopHints(['!"llvm.loop.unroll.runtime.disable"']) : '');
+    const unrolling = gang.width > 1 ? ['!"llvm.loop.unroll.runtime.disable"'] : [];
+    writer.jump(head, writer.loopHints([...unrolling, ...vectorHints(loop.body, gang.around.aliases)]));
   }
 }
 

@@ -10,6 +10,7 @@ import { Bails } from './bails';
 import { BodyEmitter } from './control';
 import { Frame } from './frame';
 import { Gang, type Surroundings } from './gang';
+import { NO_VECTORS, vectorHints } from './hints';
 import type { Streaming } from './memory';
 import { constant, scalarType, Writer, type Operand } from './writer';
 
@@ -102,7 +103,9 @@ class Driver {
       const next = writer.binary('add nsw', at, body.width);
       writer.store(limit ? this.min(next, limit) : next, index);
     };
-    if (!edge) return writer.repeat('items', below(to), () => step(main));
+    const hints =
+      main.width > 1 ? this.plainLoop() : writer.loopHints(vectorHints(main.kernel.root.body, program.aliases));
+    if (!edge) return writer.repeat('items', below(to), () => step(main), hints);
 
     const [first, stop] = this.wholeGangs(from, to);
     const lastGang = writer.binary('sub', stop, main.width);
@@ -118,7 +121,7 @@ class Driver {
       const end = program.repeatable ? stop : writer.binary('add', lastGang, 1);
       const isAligned = (): Operand => writer.compare('icmp eq', writer.load(streaming.misalignment), 0);
       const more = (): Operand => writer.binary('and', below(end)(), isAligned());
-      writer.repeat('gangs', more, gangs, main.width > 1 ? this.plainLoop() : '');
+      writer.repeat('gangs', more, gangs, hints);
       const aligned = this.min(writer.binary('add', writer.load(index), writer.load(streaming.misalignment)), to);
       writer.store(writer.select(isAligned(), to, aligned), limit);
       writer.store(i64(0), streaming.misalignment);
@@ -182,11 +185,7 @@ class Driver {
   }
 
   private plainLoop(): string {
-    return this.writer.loopHints([
-      '!"llvm.loop.unroll.disable"',
-      '!"llvm.loop.vectorize.width", i32 1',
-      '!"llvm.loop.interleave.count", i32 1',
-    ]);
+    return this.writer.loopHints(['!"llvm.loop.unroll.disable"', ...NO_VECTORS]);
   }
 }
 

@@ -151,6 +151,11 @@ function ifOwn(cx: Context, own: JsValue, present: (value: JsValue) => JsValue, 
 /** Settles which class a private name belongs to. */
 function declared(cx: Context, node: ES.Node, owner: Simple, key: PrivateKey): PrivateKey {
   if (key.declaration !== undefined) return key;
+  const classes = prototypesOf(cx, node, owner)
+    .map(({ reference }) => cx.world.own(reference, 'constructor'))
+    .flatMap((type) => (type.kind === 'function' && type.source.includes(key.name) ? [type.source] : []));
+  if (new Set(classes).size < classes.length)
+    throw unsupported(cx, node, 'is private to a mixin that is applied twice');
   if (owner.kind === 'local') {
     // Names are compared as text, so the function has to be part of just one class that gave the object this one.
     const definers = cx.findings.definersOf(key.name, owner.prototype);

@@ -199,7 +199,7 @@ export function resizeRow(cx: Context, node: ES.Node, row: Row, length: Value): 
   use(cx, elements, 'isWritten');
   cx.flow.leave(
     builder.compare('lt', builder.input(elements.strideSlot), length),
-    obstacleAt(cx, node, 'grows an array a great deal'),
+    obstacleAt(cx, node, 'changes the length of an array from outside the body', 'use parallelFilter or parallelMap'),
   );
   store(cx, node, elements.lengths, row.value, builder.unary('toInt32', length));
 }
