@@ -29,7 +29,6 @@ export interface Loop extends Data {
 }
 
 /** It counts as one more output. */
-// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- most workloads return nothing
 export type Returned = number | Float64Array | void;
 
 /** Anything else, written once in plain JavaScript and once with abreast. */
