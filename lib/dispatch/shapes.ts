@@ -27,6 +27,9 @@ const BIGINT_WIDTHS = [
   { bits: 64, signed: true },
 ];
 
+/** Compiled in, since masking with one of these then costs nothing. */
+const WORD_MASKS = [2n ** 32n - 1n, 2n ** 64n - 1n];
+
 export function opaque(cause: string, remedy: string): Shape {
   return { kind: 'opaque', obstacle: { cause, remedy } };
 }
@@ -83,7 +86,7 @@ export class Shapes {
         const width = BIGINT_WIDTHS.find(
           ({ bits, signed }) => (signed ? BigInt.asIntN : BigInt.asUintN)(bits, value) === value,
         );
-        if (!width) return { kind: 'constant', value };
+        if (!width || WORD_MASKS.includes(value)) return { kind: 'constant', value };
         const slot = this.fill(0);
         frameWords[slot] = value;
         return { kind: 'bigint', slot, ...width };
