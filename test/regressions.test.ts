@@ -298,3 +298,13 @@ test('a mixin that is applied twice has two private fields', () => {
     return out;
   });
 });
+
+test('a plain array that is written far past its end stays sparse', () => {
+  const start = 2 ** 31 - 20;
+  const { result } = agree(({ parallelFor }) => {
+    const array = [1, 2];
+    parallelFor({ start, end: start + 7 }, (i) => void (array[i] = i));
+    return Object.entries(array);
+  });
+  expect(result).toHaveLength(9);
+});

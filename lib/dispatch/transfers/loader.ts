@@ -180,7 +180,12 @@ export class Loader {
     if (!canGrow || lengthIsRead) return array.length;
     return Math.max(
       array.length,
-      isAtOwnIndex ? starts[0] + counts[0] : array.length === 0 ? Math.min(total, MOST_PUSHES) : 0,
+      // A range that starts far past the end would leave a gap that costs more than the loop.
+      isAtOwnIndex && starts[0] <= array.length + total
+        ? starts[0] + counts[0]
+        : array.length === 0
+          ? Math.min(total, MOST_PUSHES)
+          : 0,
     );
   }
 
