@@ -298,6 +298,7 @@ describe.each([
       };
     },
   ],
+  ['Object.is', () => (x, i) => +Object.is([0, -0, NaN, x, Vec3, 'x'][i % 6], [0, NaN, -0, x, Vec3][i % 5])],
   [
     'a test of a type',
     () => (x, i) => {

@@ -79,6 +79,10 @@ interface Entry {
 }
 
 const DEEP_STACK: Obstacle = { cause: 'the stack is nearly full', remedy: 'call the loop from less deep a recursion' };
+const NO_MEMORY: Obstacle = {
+  cause: 'there is no memory for a copy of its data',
+  remedy: 'run a shorter range at a time',
+};
 const HIDDEN_RANDOM: Obstacle = {
   cause: 'an item that draws from `Math.random` under another name may be handed to V8, which would draw again',
   remedy: 'call it as `Math.random()`',
@@ -102,6 +106,7 @@ function hasHeadroom(): boolean {
 function obstacleFrom(error: unknown): Obstacle {
   if (error instanceof CostlyCopy || error instanceof CostlyLowering) throw error;
   if (error instanceof Unsupported) return error.obstacle;
+  if (error instanceof RangeError && error.message.includes('allocation failed')) return NO_MEMORY;
   log('the compiler failed: %O', error);
   const [message] = String(error).split('\n');
   return {

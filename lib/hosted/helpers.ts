@@ -14,6 +14,13 @@ export function iterableLength(list: List & Iterable<unknown>): number {
   return list.length;
 }
 
+export function sameValue(_: unknown, a: unknown, b: unknown): boolean {
+  if (typeof a === 'number') {
+    if (typeof b === 'number') return a === b ? 1 / a === 1 / b : a !== a && b !== b;
+  }
+  return a === b;
+}
+
 export function copyInto(this: Primitives, target: List, source: List): List {
   for (let k = 0; k < this.lengthOf(target); k++) target[k] = source[k];
   return target;

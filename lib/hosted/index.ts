@@ -11,4 +11,4 @@ import * as helpers from './helpers';
 export const HELPERS = { ...helpers, ...binary.HELPERS, ...collections.HELPERS };
 
 /** By the name of the built-in that each stands for. Its receiver comes first, and then its arguments. */
-export const METHODS = { ...binary.METHODS, ...collections.METHODS };
+export const METHODS = { 'Object.is': helpers.sameValue, ...binary.METHODS, ...collections.METHODS };
