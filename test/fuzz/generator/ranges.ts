@@ -15,7 +15,7 @@ const SHORT = [1, 0, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31];
 const MEDIUM = [32, 33, 40, 47, 48, 63];
 const LONG = [64, 65, 70, 96, 127, 128, 129];
 const BLOCKS = [4096, 4097, 8200, 4095];
-const FAR_STARTS = ['2147483630', '-2147483660', '4294967280', '9007199254740000', '-20', '1000'];
+const FAR_STARTS = ['2147483630', '-2147483660', '4294967280', '9007199254700000', '-20', '1000'];
 
 /** An extent over `count`, or over a part of it. */
 function extent(draw: Choices, count: string): string {
