@@ -1,48 +1,54 @@
 // Turns the debugger on for as short a time as possible, since `await` is nine times slower while it is on.
 
-import type { Debugger, InspectorNotification, Session } from 'node:inspector';
-import { setTimeout } from 'node:timers';
+import type { Debugger, Session } from 'node:inspector';
+import { clearTimeout, setTimeout } from 'node:timers';
 import { Script } from 'node:vm';
 import { openSession, post } from './inspector.js';
 
-type ScriptListener = (message: InspectorNotification<Debugger.ScriptParsedEventDataType>) => void;
+export type ParsedScript = Debugger.ScriptParsedEventDataType & { embedderName?: string };
 
 /** Long enough to span the calls of a busy program, each of which would otherwise pay for enabling. */
-const IDLE_MS = 100;
+const IDLE_MS = 500;
+/** The inspector remembers every script while it is on, so even a busy program turns it off this often. */
+const LONGEST_LEASE_MS = 10_000;
 
 /** Keeps the debugger on under block coverage: V8 drops its block counters when the last session turns it off. */
 let keeper: Session | undefined;
-let idleTimer: NodeJS.Timeout | undefined;
+let lease: { readonly since: number; readonly timer: NodeJS.Timeout; readonly scripts: ParsedScript[] } | undefined;
+let lastUse = -Infinity;
 
-/** Enabling reports every loaded script to the session. It takes about 10 ms the first time, and 1 ms or more later. */
-export function withDebugger<Result>(action: (session: Session) => Result, onScript: ScriptListener): Result {
-  // A session of its own, because one that is already enabled would be told nothing.
-  const session = openSession();
+/** Enabling walks the heap and reports every loaded script, which takes 10 ms or more. */
+export function withDebugger<Result>(session: Session, action: (scripts: readonly ParsedScript[]) => Result): Result {
+  const isBusy = lease !== undefined || performance.now() - lastUse < IDLE_MS;
   try {
-    session.on('Debugger.scriptParsed', onScript);
-    return action(enable(session));
+    return action(leaseDebugger(session));
   } finally {
-    protectCoverage();
-    session.disconnect();
+    if (!isBusy) release(session);
+    lastUse = performance.now();
   }
 }
 
 /** Enables the debugger for `session`, which is always the same one, until it has gone unused for a while. */
-export function leaseDebugger(session: Session): void {
-  if (idleTimer) {
-    idleTimer.refresh();
-    return;
+export function leaseDebugger(session: Session): readonly ParsedScript[] {
+  if (!lease) {
+    const scripts: ParsedScript[] = [];
+    lease = { since: performance.now(), timer: setTimeout(release, IDLE_MS, session).unref(), scripts };
+    session.on('Debugger.scriptParsed', ({ params }) => scripts.push(params));
+    enable(session);
+  } else if (performance.now() - lease.since < LONGEST_LEASE_MS) lease.timer.refresh();
+  return lease.scripts;
+}
+
+function release(session: Session): void {
+  clearTimeout(lease?.timer);
+  lease = undefined;
+  session.removeAllListeners('Debugger.scriptParsed');
+  try {
+    protectCoverage();
+    post(session, 'Debugger.disable');
+  } catch {
+    // It stays on, which only costs time.
   }
-  idleTimer = setTimeout(() => {
-    idleTimer = undefined;
-    try {
-      protectCoverage();
-      post(session, 'Debugger.disable');
-    } catch {
-      // It stays on, which only costs time.
-    }
-  }, IDLE_MS).unref();
-  enable(session);
 }
 
 function protectCoverage(): void {

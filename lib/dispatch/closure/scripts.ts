@@ -1,8 +1,8 @@
 // The text of a script as V8 compiled it, which after a loader or bundler is not the text of any file.
 
-import type { Debugger, InspectorNotification } from 'node:inspector';
-import { withDebugger } from './debugger.js';
-import { post } from './inspector.js';
+import type { Debugger } from 'node:inspector';
+import { withDebugger, type ParsedScript } from './debugger.js';
+import { connect, post } from './inspector.js';
 import type { Location } from './snapshot.js';
 
 export interface Script {
@@ -25,7 +25,6 @@ export interface Span {
   readonly end: number;
 }
 
-type Parsed = Debugger.ScriptParsedEventDataType & { embedderName?: string };
 
 export const LINE_END = /\r\n?|[\n\u2028\u2029]/;
 /** The word, or an escape for one of its letters. */
@@ -42,21 +41,19 @@ export function getScriptByHash(hash: string): Script {
   return [...scripts.values()].find((script) => script.hash === hash) ?? fetchScript((parsed) => parsed.hash === hash);
 }
 
-function fetchScript(isWanted: (parsed: Parsed) => boolean): Script {
-  let found: Parsed | undefined;
-  const onParsed = ({ params }: InspectorNotification<Parsed>) => {
-    if (isWanted(params)) found = params;
-  };
-  return withDebugger((session) => {
+function fetchScript(isWanted: (parsed: ParsedScript) => boolean): Script {
+  const { session } = connect()!;
+  return withDebugger(session, (reported) => {
+    const found = reported.findLast(isWanted);
     if (!found) throw new Error('The script was not reported');
     const { scriptId } = found;
     const reply = post<Debugger.GetScriptSourceReturnType>(session, 'Debugger.getScriptSource', { scriptId });
     if (scripts.size === MAX_CACHED_SCRIPTS) scripts.clear();
     return scripts.set(scriptId, describeScript(found, reply.scriptSource)).get(scriptId)!;
-  }, onParsed);
+  });
 }
 
-function describeScript(parsed: Parsed, text: string): Script {
+function describeScript(parsed: ParsedScript, text: string): Script {
   return {
     text,
     hash: parsed.hash,
