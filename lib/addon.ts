@@ -8,12 +8,57 @@ export interface MachineTarget {
   features: string;
 }
 
-/** A compiled kernel. Its machine code is freed when this is collected. */
+/** A compiled kernel. Its machine code is freed when this is released or collected, and no task is running it. */
 export interface Code {
   readonly __brand: unique symbol;
 }
 
+/** What `launch` takes first. */
+export type LaunchArguments = [
+  code: Code,
+  frame: Float64Array,
+  begin: number,
+  end: number,
+  chunk: number,
+  threads: number,
+];
+
+export interface TaskStatus {
+  readonly ended: boolean;
+  /** It met its deadline, so some pieces have not run, or only in part. */
+  readonly stopped: boolean;
+  /** How many positions have run. */
+  readonly done: number;
+  /** In milliseconds, summed over the threads. */
+  readonly cpuTime: number;
+}
+
+/** Work on threads other than the caller's. Starting it gives false if there is no thread or no memory. */
+export interface Task {
+  /**
+   * As `Addon.launch`, but with one thread too the range is cut into pieces, and it stops after `timeLeft` ms.
+   *
+   * With `pinned`, which needs `canPin`, it runs until it ends, and keeps the memory of those buffers alive. The caller
+   * must hold any shared ones. Without, it runs only inside `runFor`.
+   */
+  launch(...args: [...LaunchArguments, timeLeft: number, pinned: ArrayBuffer[] | undefined]): boolean;
+  compile(ir: string, target: MachineTarget, passes: string): boolean;
+  /** Waits until the task ends, or for this many milliseconds. A launch is then paused at a poll. */
+  runFor(time: number): void;
+  /** Calls back from the event loop once the task has ended, and keeps the process alive until `end`. */
+  listen(listener: () => void): void;
+  status(): TaskStatus;
+  /** What an ended compilation made. Throws its error. */
+  code(): Code;
+  /** Stops a launch, waits until no thread is running it, and lets go of all that the task holds. */
+  end(): void;
+}
+
 export interface Addon {
+  readonly Task: new () => Task;
+  /** Whether this Node lets a task share the ownership of a buffer's memory. */
+  readonly canPin: boolean;
+
   /** This machine, and the version of LLVM. Starts neither threads nor the JIT. */
   host(): MachineTarget & { llvm: string };
 
@@ -28,6 +73,8 @@ export interface Addon {
    * `passes` is a pipeline as for `opt -passes`, and may be empty.
    */
   compile(ir: string, target: MachineTarget, passes: string): Code;
+
+  release(code: Code): void;
 
   /** As `compile`, but gives assembly text, and takes x86-64, AArch64 and NVPTX targets on any host. */
   assemble(ir: string, target: MachineTarget, passes: string): string;
@@ -45,16 +92,11 @@ export interface Addon {
    * Calls the kernel on each piece `[begin + k * chunk, begin + (k + 1) * chunk)`, the last cut short at `end`, and
    * returns when all have run. `worker` is below `threads` (at most 1024), and unique among the calls in progress.
    * With one thread, the whole range is a single piece.
+   *
+   * `heartbeat` is an empty function that is called every few milliseconds, so that V8 can terminate this thread.
+   * The launch then stops, and gives false.
    */
-  launch(
-    code: Code,
-    frame: Float64Array,
-    begin: number,
-    end: number,
-    chunk: number,
-    threads: number,
-    openMp: boolean,
-  ): void;
+  launch(...args: [...LaunchArguments, openMp: boolean, heartbeat?: () => void]): boolean;
 
   /** `TaskStepper`'s two methods. Each writes `[index, ncreate]` into `step`. */
   stepperStart(workers: number, length: number, cursor: Int32Array, chunk: number, step: Float64Array): void;

@@ -1,7 +1,12 @@
 import { inspect } from 'node:util';
 
 export type KernelErrorCode =
-  'ERR_KERNEL_NOT_NATIVE' | 'ERR_KERNEL_NOT_PARALLEL' | 'ERR_KERNEL_MISMATCH' | 'ERR_KERNEL_UNAVAILABLE';
+  | 'ERR_KERNEL_NOT_NATIVE'
+  | 'ERR_KERNEL_NOT_PARALLEL'
+  | 'ERR_KERNEL_MISMATCH'
+  | 'ERR_KERNEL_UNAVAILABLE'
+  | 'ERR_KERNEL_DETACHED'
+  | 'ERR_KERNEL_OUT_OF_MEMORY';
 
 /** A loop could not run in the way that the caller asked for. */
 export class KernelError extends Error {
@@ -13,6 +18,16 @@ export class KernelError extends Error {
   ) {
     super(message);
   }
+}
+
+export function detachedError(): KernelError {
+  const cause = 'A buffer that the loop uses was detached, transferred or resized while the loop ran';
+  return new KernelError('ERR_KERNEL_DETACHED', `${cause}. Wait for the loop to end first, or give it a copy.`);
+}
+
+export function timeoutError(timeout: number): Error {
+  const error = new Error(`The loop did not end within its timeout of ${timeout} ms, and was stopped`);
+  return Object.assign(error, { name: 'TimeoutError', code: 'ERR_KERNEL_TIMEOUT' });
 }
 
 export function describe(value: unknown): string {

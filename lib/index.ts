@@ -1,20 +1,14 @@
 import { cpus } from 'node:os';
-import { types } from 'node:util';
 import { addon } from './addon';
 import type * as Closure from './dispatch/closure';
-import { arrayClassOf, lengthOf } from './dispatch/intrinsics';
-import { plainJob, type Pass } from './dispatch/job';
-import { checkArray, checkLoop, type CombiningOptions, type Loop, type Options } from './dispatch/loop';
-import { filter, map, type AnyArray } from './dispatch/loops/arrays';
-import type { Combine } from './dispatch/loops/combiners';
-import { reduce } from './dispatch/loops/reduce';
-import { scan } from './dispatch/loops/scan';
+import type { CombiningOptions, Options } from './dispatch/loop';
 import { machine, type Simd } from './dispatch/machine';
 import type { Plan } from './dispatch/plan';
-import { collectPlans, runJob } from './dispatch/run';
+import { collectPlans, complete } from './dispatch/run';
 import { settings } from './dispatch/settings';
-import { siteOf } from './dispatch/site';
-import { invalidType, invalidValue, outOfRange } from './errors';
+import { filterWork, forWork, mapWork, reduceWork, scanWork } from './dispatch/works';
+import { invalidType } from './errors';
+import type { Body, List, Range, Tuple, Visitor } from './types';
 
 export type { CombiningOptions, Options } from './dispatch/loop';
 export { random } from './dispatch/random';
@@ -23,59 +17,7 @@ export type { Plan, PlanTarget } from './dispatch/plan';
 export { configure, type Settings } from './dispatch/settings';
 export { KernelError, type KernelErrorCode } from './errors';
 export { TaskStepper, type Step } from './task-stepper';
-
-/** The indices from 0 up to a count, or from `start` up to `end`. */
-export type Extent = number | { readonly start: number; readonly end: number };
-
-export type Range = Extent | readonly [Extent] | readonly [Extent, Extent] | readonly [Extent, Extent, Extent];
-
-/** One index for each dimension of a range. */
-export type Indices<R extends Range> = R extends readonly [Extent, Extent, Extent]
-  ? [z: number, y: number, x: number]
-  : R extends readonly [Extent, Extent]
-    ? [y: number, x: number]
-    : [i: number];
-
-export type Body<R extends Range, Args extends readonly unknown[], Result = unknown> = (
-  ...params: [...Indices<R>, ...Args]
-) => Result;
-
-/** A plain or a typed array. */
-export interface List<T> extends ArrayLike<T> {
-  [index: number]: T;
-}
-
-export type Visitor<A extends ArrayLike<unknown>, Args extends readonly unknown[], Result> = (
-  ...params: [value: A[number], i: number, array: A, ...Args]
-) => Result;
-
-type Tuple = readonly unknown[] | [];
-
-const passOf = (loop: Loop): Pass => ({ loop, site: siteOf(loop) });
-
-function lengthOfArray(name: string, value: unknown): number {
-  const array = checkArray(name, value);
-  return arrayClassOf(array) ? lengthOf(array) : (array as unknown[]).length;
-}
-
-function checkCombine(combine: unknown): Combine {
-  if (typeof combine !== 'function' || types.isAsyncFunction(combine))
-    throw invalidType('combine', 'a function that is not async', combine);
-  return combine as Combine;
-}
-
-/** Ignoring it would leave the caller's array unwritten. */
-function withoutInto(loop: Loop): Loop {
-  if (loop.options.into)
-    throw invalidValue('options.into', 'left out, as only parallelMap takes it', loop.options.into);
-  return loop;
-}
-
-/** A plain array grows as it is written. */
-function checkRoom(name: string, out: unknown, length: number): void {
-  const room = lengthOfArray(name, out);
-  if (room < length && !Array.isArray(out)) throw outOfRange(`${name}.length`, `at least ${length}`, room);
-}
+export type { Body, Extent, Indices, List, Range, Visitor } from './types';
 
 /** Leaves everything as calling `body` for each index of `range`, in row-major order, would. */
 export function parallelFor<const R extends Range, Args extends Tuple = []>(
@@ -83,7 +25,7 @@ export function parallelFor<const R extends Range, Args extends Tuple = []>(
   body: NoInfer<Body<R, Args>>,
   options?: Options<Args>,
 ): void {
-  runJob(plainJob(passOf(checkLoop(parallelFor, range, body, options))));
+  complete(forWork(parallelFor, range, body, options));
 }
 
 /** Combines `initial` with `map`'s value for each index. Sums and products of numbers are regrouped, in one fixed way. */
@@ -93,13 +35,9 @@ export function parallelReduce<const R extends Range, T, Value = T, Args extends
   combine: (result: T, value: Value) => T,
   initial: T,
   options?: CombiningOptions<Args>,
-): T {
-  if (arguments.length < 4) throw invalidType('initial', 'given, as the result of an empty range', initial);
-  return reduce(
-    passOf(withoutInto(checkLoop(parallelReduce, range, map, options))),
-    checkCombine(combine),
-    initial,
-  ) as T;
+): T;
+export function parallelReduce(...given: unknown[]): unknown {
+  return complete(reduceWork(parallelReduce, given));
 }
 
 /** Sets `out[i]` to what `parallelReduce` means for the indices up to and including `i`. */
@@ -110,12 +48,9 @@ export function parallelScan<T, Out extends List<T>, Value = T, Args extends Tup
   initial: T,
   out: Out,
   options?: CombiningOptions<Args>,
-): Out {
-  if (typeof n !== 'number') throw invalidType('n', 'a count', n);
-  const loop = withoutInto(checkLoop(parallelScan, n, map, options));
-  checkRoom('out', out, loop.total);
-  scan(passOf(loop), checkCombine(combine), initial, out);
-  return out;
+): Out;
+export function parallelScan(...given: unknown[]): unknown {
+  return complete(scanWork(parallelScan, given));
 }
 
 /** What `array.map(fn)` gives, or the same values in `options.into`. */
@@ -134,11 +69,8 @@ export function parallelMap<A extends ArrayLike<unknown> & ArrayBufferView, Args
   fn: NoInfer<Visitor<A, Args, A[number]>>,
   options?: Options<Args>,
 ): A;
-export function parallelMap(array: unknown, fn: unknown, options?: unknown): unknown {
-  const loop = checkLoop(parallelMap, lengthOfArray('array', array), fn, options);
-  const { into } = loop.options;
-  if (into) checkRoom('options.into', into, loop.total);
-  return map(passOf(loop), array as AnyArray, into as AnyArray | undefined);
+export function parallelMap(...given: unknown[]): unknown {
+  return complete(mapWork(parallelMap, given));
 }
 
 /** What `array.filter(fn)` gives. */
@@ -146,9 +78,9 @@ export function parallelFilter<A extends ArrayLike<unknown>, Args extends Tuple 
   array: A,
   fn: NoInfer<Visitor<A, Args, unknown>>,
   options?: Options<Args>,
-): A {
-  const loop = withoutInto(checkLoop(parallelFilter, lengthOfArray('array', array), fn, options));
-  return filter(passOf(loop), array as unknown as AnyArray) as unknown as A;
+): A;
+export function parallelFilter(...given: unknown[]): unknown {
+  return complete(filterWork(parallelFilter, given));
 }
 
 /** Calls `run`, compiling each loop in it whatever its size, and returns one plan for each loop. */

@@ -26,4 +26,9 @@ export const ELEMENTS = {
 /** For BigInts that come from variables and fields, where a sum soon outgrows 64 bits. */
 export const WIDE_BIGINT: Element = { bytes: 16, kind: 'bigint', signed: true, register: 'i128' };
 
+/** The compiler may run on another thread, so equal elements need not be one object. */
+export function isSameElement(a: Element, b: Element): boolean {
+  return a.bytes === b.bytes && a.kind === b.kind && a.signed === b.signed;
+}
+
 export type ArrayClass = keyof typeof ELEMENTS;

@@ -18,14 +18,12 @@ import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
 import { specialise } from './passes/specialise';
 import { streamingStores } from './passes/streaming';
-import { Preconditions } from './preconditions';
+import type { Assumptions } from './preconditions';
 import { Bounds, type Bound } from './ranges/bounds';
 import { schedule, type Schedule } from './schedule';
 import { extentsOf, spaceOfRange } from './space';
 import type { Target } from './target';
 import type { Memory } from './world';
-
-export { lower, type Lowered } from './lower';
 
 /** The call to compile for. */
 export interface Request {
@@ -42,6 +40,9 @@ export interface Request {
   readonly trace?: (step: string, print: () => string) => void;
 }
 
+export type Compilable = Pick<Lowered, 'kernel' | 'exclusive'>;
+
+/** Plain data, as `Compilable` and `Request` are, so that another thread can make it. */
 export interface Compilation extends Pick<
   Schedule,
   'inOrder' | 'merges' | 'steady' | 'distinct' | 'sparesLastItem' | 'notes'
@@ -58,17 +59,14 @@ export interface Compilation extends Pick<
   readonly written: readonly Memory[];
   /** Whether any of that shares memory with something that it reads. */
   readonly readsWritten: boolean;
-  readonly drawsRandom: boolean;
-  /** Each launch copies plain arrays or objects, whole. */
-  readonly copiesData: boolean;
   /** The launch must provide these, with a copy for each lane of each worker. */
   readonly laneMemories: readonly Memory[];
-  readonly preconditions: Preconditions;
+  readonly assumptions: Assumptions;
   /** The slots that were taken for constants, with their values. */
   readonly constants: ReadonlyMap<number, number>;
 }
 
-export function compile(lowered: Lowered, request: Request): Compilation {
+export function compile(lowered: Compilable, request: Request): Compilation {
   const { frame, target, specialises } = request;
   const bounds = new Bounds(frame);
   const after = (step: string, kernel: Kernel): Kernel => {
@@ -162,21 +160,25 @@ export function compile(lowered: Lowered, request: Request): Compilation {
     hasOpaqueBails: collect(scheduled.kernel.root.body, 'bail').some(({ cause }) => cause === 'opaque'),
     logsStores: accesses.some((access) => access.kind === 'store' && access.undoable),
     written,
-    drawsRandom: lowered.drawsRandom,
-    copiesData: lowered.transfers.tables.length > 0,
     readsWritten: written.some((array) => realAliases.isRead(array)),
     laneMemories: [...new Set([...accesses.map(arrayOf), ...merged])].filter(({ scope }) => scope === 'lane'),
     merges: scheduled.merges,
     steady: scheduled.steady,
     distinct: scheduled.distinct,
     sparesLastItem: scheduled.sparesLastItem,
-    preconditions: new Preconditions({
-      ...scheduled,
-      bounds,
-      aliases: [aliases, realAliases],
-      derived,
+    assumptions: {
       slots: frame.length,
-    }),
+      guards: bounds.guards,
+      apart: [...aliases.apart, ...realAliases.apart],
+      footprints: scheduled.footprints.filter(({ array }) => aliases.isWritten(array)),
+      conflicts: scheduled.conflicts.length > 0,
+      positionsPerItem: scheduled.positionsPerItem,
+      derived,
+      needed: [
+        ...scheduled.merges.map(({ mostStep = 0 }) => mostStep),
+        ...scheduled.distinct.flatMap(({ lo, hi, step }) => [lo, hi, step]),
+      ],
+    },
     constants,
     notes: notes.filter((note) => note !== false),
   };

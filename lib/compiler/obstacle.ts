@@ -1,6 +1,7 @@
 /** A place in the source text of one function. */
 export interface Place {
-  readonly source: string;
+  /** Shared by the places of one function, so that a copy of a kernel holds the text once. */
+  readonly within: { readonly source: string };
   readonly start: number;
   readonly end: number;
   /** The reference of the captured function. */
@@ -38,7 +39,7 @@ export class Unsupported extends Error {
 const LONGEST_QUOTE = 60;
 
 /** The user's text at a place, on one line and in backquotes. */
-export function quote({ source, start, end }: Place): string {
+export function quote({ within: { source }, start, end }: Place): string {
   const text = source.slice(start, end).replace(/\s+/g, ' ');
   return `\`${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text}\``;
 }

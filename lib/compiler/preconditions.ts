@@ -1,43 +1,38 @@
 import { SLOT } from './frame';
-import type { Aliases } from './passes/aliases';
+import { areApart, type Aliases } from './passes/aliases';
 import { conflictsAmong } from './passes/dependences';
 import { mapFootprint, type Footprint } from './passes/footprints';
-import type { Bound, Bounds } from './ranges/bounds';
+import type { Bound, Term } from './ranges/bounds';
 import { Formulas } from './ranges/formulas';
-import type { Schedule } from './schedule';
 
-interface Basis extends Pick<Schedule, 'footprints' | 'conflicts' | 'positionsPerItem' | 'merges' | 'distinct'> {
-  readonly bounds: Bounds;
-  readonly aliases: readonly Aliases[];
+/** All that compiled code takes for granted about a call's numbers and addresses. */
+export interface Assumptions {
   /** How many slots the call itself fills. */
   readonly slots: number;
+  readonly guards: ReadonlySet<Term>;
+  readonly apart: Aliases['apart'];
+  /** Those of the arrays that are written, and whether they met in the call that was compiled. */
+  readonly footprints: readonly Footprint[];
+  readonly conflicts: boolean;
+  readonly positionsPerItem: Bound;
   /** The slot in which the kernel expects each of these. */
   readonly derived: ReadonlyMap<Bound, number>;
+  /** The other bounds that a launch reads. */
+  readonly needed: readonly Bound[];
 }
 
-/** All that compiled code takes for granted about a call's numbers and addresses, checked before each launch. */
+/** Checks a kernel's assumptions before each launch. */
 export class Preconditions {
   private readonly formulas: Formulas;
-  private readonly aliases: readonly Aliases[];
-  private readonly footprints: readonly Footprint[];
-  private readonly conflicts: boolean;
-  private readonly derived: ReadonlyMap<Bound, number>;
-  private readonly perItem: Bound;
   /** Most calls repeat the one before, and need no second check. */
   private readonly lastSeen: Float64Array;
   private lastAnswer = false;
 
-  constructor({ bounds, aliases, footprints, conflicts, derived, positionsPerItem, slots, merges, distinct }: Basis) {
-    this.lastSeen = new Float64Array(slots).fill(NaN);
-    this.aliases = aliases;
-    this.footprints = footprints.filter(({ array }) => aliases[0].isWritten(array));
-    this.conflicts = conflicts.length > 0;
-    this.derived = derived;
-    this.perItem = positionsPerItem;
-    const needed = [positionsPerItem, ...derived.keys(), ...merges.map(({ mostStep = 0 }) => mostStep)];
-    needed.push(...distinct.flatMap(({ lo, hi, step }) => [lo, hi, step]));
-    for (const footprint of this.footprints) mapFootprint(footprint, (bound) => needed.push(bound));
-    this.formulas = new Formulas(bounds.guards, needed);
+  constructor(private readonly assumed: Assumptions) {
+    this.lastSeen = new Float64Array(assumed.slots).fill(NaN);
+    const needed = [assumed.positionsPerItem, ...assumed.derived.keys(), ...assumed.needed];
+    for (const footprint of assumed.footprints) mapFootprint(footprint, (bound) => needed.push(bound));
+    this.formulas = new Formulas(assumed.guards, needed);
   }
 
   /** The value, in the last admitted call, of a bound of the merges or the distinct indices. */
@@ -47,7 +42,7 @@ export class Preconditions {
 
   /** The kernel counts in positions, of which each item of the last admitted call has this many. */
   get positionsPerItem(): number {
-    return this.formulas.read(this.perItem);
+    return this.formulas.read(this.assumed.positionsPerItem);
   }
 
   /**
@@ -62,14 +57,14 @@ export class Preconditions {
       this.lastAnswer = this.check(frame);
       lastSeen.set(frame.subarray(0, lastSeen.length));
     }
-    if (this.lastAnswer) for (const [bound, into] of this.derived) frame[into] = this.formulas.read(bound);
+    if (this.lastAnswer) for (const [bound, into] of this.assumed.derived) frame[into] = this.formulas.read(bound);
     return this.lastAnswer;
   }
 
   private check(frame: Float64Array): boolean {
-    const { formulas } = this;
-    if (!formulas.evaluate(frame) || !this.aliases.every((aliases) => aliases.holdIn(frame))) return false;
-    const footprints = this.footprints.map((footprint) => mapFootprint(footprint, formulas.read));
-    return !conflictsAmong(footprints, frame).next().done === this.conflicts;
+    const { formulas, assumed } = this;
+    if (!formulas.evaluate(frame) || !areApart(assumed.apart, frame)) return false;
+    const footprints = assumed.footprints.map((footprint) => mapFootprint(footprint, formulas.read));
+    return !conflictsAmong(footprints, frame).next().done === assumed.conflicts;
   }
 }

@@ -22,6 +22,8 @@ export type Kind = { readonly parts: readonly Memory[] } & (
       readonly form: Form;
       readonly prototype: Captured | null;
       readonly fields: Map<string, Storage>;
+      /** It is made by calling this constructor, whose arguments the fields then are. */
+      readonly callee?: Captured;
     }
   /** The same, for an array of any length. Further parts: an offset into `elements`, and a length. */
   | { readonly is: 'list'; readonly form: Form; readonly prototype: Captured; readonly elements: Storage }

@@ -6,6 +6,7 @@ import type { Questions, Shape, World } from '../compiler/world';
 import type { Reading } from './reading';
 import { recipeFor } from './recipes';
 import { sortVariant } from './sorts';
+import { atOnce } from './steps';
 import { Loader } from './transfers/loader';
 
 /** It holds no value of the call that first asked it, save weakly. */
@@ -84,6 +85,6 @@ export function recordingWorld(reading: Reading, questions: Question[]): World {
     args: reading.loop.args.map((_, k) => record(askArgument(k))),
     recipe: recipeFor,
     sortVariant,
-    survey: (transfers, thorough) => new Loader(transfers, reading, { pin, thorough }).gather(),
+    survey: (transfers, thorough) => atOnce(new Loader(transfers, reading, { pin, thorough }).gather()),
   };
 }

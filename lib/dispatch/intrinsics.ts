@@ -42,6 +42,21 @@ export function bytesOfView(view: object): { length: number; buffer: ArrayBuffer
   }
 }
 
+export function bytesOf(view: ArrayBufferView): number {
+  return arrayClassOf(view) ? byteLengthOf(view) : bytesOfView(view).length;
+}
+
+export function bufferOfView(view: ArrayBufferView): ArrayBufferLike {
+  return arrayClassOf(view) ? bufferOf(view) : bytesOfView(view).buffer;
+}
+
+const resizable = Object.getOwnPropertyDescriptor(ArrayBuffer.prototype, 'resizable')!.get!;
+
+/** Not for a shared buffer, which can only grow. */
+export function isResizable(buffer: ArrayBufferLike): boolean {
+  return apply(resizable, buffer, []);
+}
+
 /** A program's own generator may have taken the place of `Math.random`, and must not lose draws to abreast. */
 export const drawInV8: () => number =
   sourceOf(Math.random) === 'function random() { [native code] }' ? Math.random : runInNewContext('Math.random');

@@ -1,9 +1,14 @@
 /** Runs compiled code on the pool, and names the items that it handed back. */
-import { addon } from '../addon';
-import { CONTROL, SLOT, UNDO_BYTES } from '../compiler/frame';
-import type { Ready, Variant } from './kernels';
+import { types } from 'node:util';
+import { addon, type LaunchArguments } from '../addon';
+import { CONTROL, MOST_DERIVED, SLOT, UNDO_BYTES } from '../compiler/frame';
+import { bufferOfView, isResizable } from './intrinsics';
+import type { Ready } from './kernels';
 import { LaneMemory, longestLaunch, type Update } from './merges';
 import { frame } from './shapes';
+import type { Steps } from './steps';
+import type { Supervisor } from './supervisor';
+import type { Variant } from './variants';
 
 /** A kernel that can bail runs this many items at a time, so that its bitmap does not grow with the range. */
 const WINDOW = 1 << 23;
@@ -18,9 +23,15 @@ const CHUNKS_PER_THREAD = 16;
 /** Chunks that are multiples of this share no cache line, even of bytes. */
 const ALIGNED_ITEMS = 64;
 
+/** A supervised launch shows its progress, and gives way to others, between chunks. */
+const SUPERVISED_CHUNKS_PER_THREAD = 256;
+
 const control = new Int32Array(frame.buffer, 8 * SLOT.control, 2);
+/** A launch takes these for itself, as others may start before it has ended. */
 let spareBitmap: Int32Array | undefined;
-let undoLog = new Uint8Array(0);
+let spareUndoLog: Uint8Array | undefined;
+
+const heartbeat = (): void => {};
 
 export interface Crew {
   readonly threads: number;
@@ -39,8 +50,14 @@ export interface Launched {
   readonly updates: Update[];
 }
 
-function chunkFor({ compilation: { lanes }, timePerPosition }: Variant, positions: number, threads: number): number {
-  let chunk = positions / (threads * CHUNKS_PER_THREAD);
+function chunkFor(
+  { compilation: { lanes }, timePerPosition }: Variant,
+  positions: number,
+  threads: number,
+  isSupervised: boolean,
+): number {
+  let chunk =
+    positions / (threads * (isSupervised && !timePerPosition ? SUPERVISED_CHUNKS_PER_THREAD : CHUNKS_PER_THREAD));
   if (timePerPosition) {
     const fair = Math.min(chunk, LONGEST_CHUNK / timePerPosition);
     chunk = Math.min(Math.max(fair, SHORTEST_CHUNK / timePerPosition), positions / threads);
@@ -60,41 +77,90 @@ function* takeBailed(bitmap: Int32Array, first: number, lowest: number, last: nu
   spareBitmap = bitmap.fill(0, lowest >> 5);
 }
 
-export function launch({ variant, reading }: Ready, from: number, end: number, crew: Crew): Launched {
-  const { compilation } = variant;
-  const { canBail, logsStores, inOrder, preconditions, laneMemories } = compilation;
-  const to = Math.min(end, from + (canBail ? WINDOW : Infinity), from + longestLaunch(compilation));
+/** The buffers that a task must own in order to run while JavaScript does. Nothing, if that would not keep them safe. */
+function pinsFor(views: readonly (ArrayBufferView | undefined)[]): ArrayBuffer[] | undefined {
+  const buffers = views.flatMap((view) => (view ? bufferOfView(view) : [])).filter(types.isArrayBuffer);
+  return addon().canPin && !buffers.some(isResizable) ? buffers : undefined;
+}
+
+/** Gives the milliseconds that it took, summed over the threads, or nothing if it could not start. */
+function* runAsTask(
+  supervisor: Supervisor,
+  given: LaunchArguments,
+  views: readonly (ArrayBufferView | undefined)[],
+  onDone: (positions: number) => void,
+): Steps<number | undefined> {
+  const task = new (addon().Task)();
+  try {
+    const pins = supervisor.isAsync ? pinsFor(views) : undefined;
+    if (!task.launch(...given, supervisor.timeLeft, pins)) return undefined;
+    const ended = pins && new Promise<void>((resolve) => task.listen(resolve));
+    return (yield* supervisor.follow(task, ended, onDone)).cpuTime;
+  } finally {
+    task.end();
+  }
+}
+
+function runHere(given: LaunchArguments, openMp: boolean): number {
+  const started = performance.now();
+  if (!addon().launch(...given, openMp, heartbeat)) throw new Error('The thread was terminated during a loop');
+  return (performance.now() - started) * given[5];
+}
+
+/** Gives nothing, and has run nothing, if there is no thread for it. */
+export function* launch(
+  { variant, reading }: Ready,
+  from: number,
+  end: number,
+  crew: Crew,
+): Steps<Launched | undefined> {
+  const { compilation, preconditions } = variant;
+  const { canBail, logsStores, inOrder, laneMemories } = compilation;
+  const { loop, shapes } = reading;
+  const { supervisor } = loop;
+  const to = Math.min(end, from + (canBail ? WINDOW : Infinity), from + longestLaunch(variant));
   const scale = preconditions.positionsPerItem;
   const positions = (to - from) * scale;
   const isShort = !crew.insists && positions * (variant.timePerPosition ?? Infinity) < WORTH_SHARING;
   const wanted = inOrder || isShort ? 1 : crew.threads;
-  const chunk = chunkFor(variant, positions, wanted);
+  const chunk = chunkFor(variant, positions, wanted, supervisor !== undefined);
   const threads = Math.min(wanted, Math.ceil(positions / chunk));
 
-  const bitmap = canBail ? (spareBitmap ??= new Int32Array(WINDOW / 32 + 2)) : undefined;
-  if (bitmap) {
+  let bitmap, undoLog;
+  if (canBail) {
+    [bitmap, spareBitmap] = [spareBitmap ?? new Int32Array(WINDOW / 32 + 2), undefined];
     control.fill(NONE);
     frame[SLOT.bailed] = addon().addressOf(bitmap);
     frame[SLOT.windowStart] = from;
   }
   if (logsStores) {
     // Pages that are never written cost nothing.
-    if (undoLog.length < threads * UNDO_BYTES) undoLog = new Uint8Array(threads * UNDO_BYTES);
+    undoLog =
+      spareUndoLog && spareUndoLog.length >= threads * UNDO_BYTES ? spareUndoLog : new Uint8Array(threads * UNDO_BYTES);
+    spareUndoLog = undefined;
     frame[SLOT.undo] = addon().addressOf(undoLog);
   }
+  const laneMemory = laneMemories.length > 0 ? new LaneMemory(compilation, shapes, threads) : undefined;
 
-  const laneMemory = laneMemories.length > 0 ? new LaneMemory(compilation, reading.shapes, threads) : undefined;
+  const own = supervisor ? frame.slice(0, shapes.slots + MOST_DERIVED) : frame;
+  const given: LaunchArguments = [variant.code!, own, from * scale, to * scale, chunk, threads];
+  let spent;
+  if (supervisor) {
+    const views = [own, bitmap, undoLog, ...shapes.memories.values(), ...(laneMemory?.views() ?? [])];
+    spent = yield* runAsTask(supervisor, given, views, (done) => supervisor.advance(loop, from + done / scale));
+    if (spent === undefined) return undefined;
+    control.set(new Int32Array(own.buffer, 8 * SLOT.control, 2));
+  } else spent = runHere(given, crew.openMp);
 
-  const started = performance.now();
-  addon().launch(variant.code!, frame, from * scale, to * scale, chunk, threads, crew.openMp);
-  const spent = performance.now() - started;
-  const updates = laneMemory?.updates() ?? [];
+  spareUndoLog = undoLog ?? spareUndoLog;
+  const updates = laneMemory?.finish() ?? [];
   const lowest = bitmap ? control[CONTROL.lowestBailed] : NONE;
   if (lowest === NONE) {
-    variant.timePerPosition = (spent * threads) / positions;
+    spareBitmap = bitmap ?? spareBitmap;
+    variant.timePerPosition = spent / positions;
+    supervisor?.advance(loop, to);
     return { threads, reached: to, bailed: undefined, updates };
   }
-  spareBitmap = undefined;
   const last = Math.min(control[CONTROL.lastNeeded], to - from - 1);
   return { threads, reached: from + last + 1, bailed: takeBailed(bitmap!, from, lowest, last), updates };
 }

@@ -4,6 +4,7 @@ import { aBoolean, checkFields, oneOf, type Checks } from './checks';
 import type { AnyFunction } from './closure';
 import { arrayClassOf } from './intrinsics';
 import { SETTING_CHECKS, type Settings } from './settings';
+import { Supervisor } from './supervisor';
 
 export interface Options<Args extends readonly unknown[] = []> extends Pick<
   Settings,
@@ -15,6 +16,12 @@ export interface Options<Args extends readonly unknown[] = []> extends Pick<
   ensure?: 'native' | 'parallel';
   /** Vouches that no item reads or writes what another writes. */
   independent?: boolean;
+  /** Stops the loop, which throws the signal's reason. A blocking call sees only an abort made before it or from within. */
+  signal?: AbortSignal;
+  /** In milliseconds from the call. The loop is then stopped, and throws an error named `TimeoutError`. */
+  timeout?: number;
+  /** Is called on this thread about every 10 ms, and at the end. */
+  onProgress?: (done: number, total: number) => void;
 }
 
 export interface CombiningOptions<Args extends readonly unknown[] = []> extends Options<Args> {
@@ -33,7 +40,25 @@ export interface Loop {
   readonly args: readonly unknown[];
   readonly options: CheckedOptions;
   /** The public function that was called, above which the stack is the user's. */
-  readonly entry: AnyFunction;
+  readonly entry: Entry;
+  readonly supervisor?: Supervisor;
+  /** For a wrapper with a range of its own: how many of the user's items are done when so many of these are. */
+  readonly reach?: (items: number) => number;
+}
+
+export type Entry = AnyFunction;
+
+/** The public functions whose every call is supervised. */
+const supervised = new Map<Entry, typeof Supervisor>();
+
+export function superviseWith(type: typeof Supervisor, entries: readonly Entry[]): void {
+  for (const entry of entries) supervised.set(entry, type);
+}
+
+function supervisorOf(entry: Entry, options: CheckedOptions, total: number): Supervisor | undefined {
+  const isWatched = options.signal || options.onProgress || options.timeout !== undefined;
+  const Type = supervised.get(entry) ?? (isWatched ? Supervisor : undefined);
+  return Type && new Type(options, total);
 }
 
 const MOST_ARGS = 256;
@@ -56,6 +81,24 @@ const OPTION_CHECKS: Checks<CheckedOptions> = {
   independent: aBoolean,
   associative: aBoolean,
   into: checkArray,
+  signal: (name, value) => {
+    // A signal from another realm or a polyfill is no instance of this one's class.
+    if (
+      typeof (value as Partial<AbortSignal> | null)?.addEventListener === 'function' &&
+      'aborted' in (value as object)
+    )
+      return value as AbortSignal;
+    throw invalidType(name, 'an AbortSignal', value);
+  },
+  timeout: (name, value) => {
+    if (typeof value !== 'number') throw invalidType(name, 'a number of milliseconds', value);
+    if (!(value >= 0)) throw outOfRange(name, 'zero or more milliseconds', value);
+    return value;
+  },
+  onProgress: (name, value) => {
+    if (typeof value !== 'function') throw invalidType(name, 'a function', value);
+    return value as () => void;
+  },
   threads: SETTING_CHECKS.threads,
   executor: SETTING_CHECKS.executor,
   device: SETTING_CHECKS.device,
@@ -67,7 +110,7 @@ function checkIndex(name: string, value: unknown, expected = 'an integer'): numb
   return value + 0;
 }
 
-export function checkLoop(entry: AnyFunction, range: unknown, body: unknown, given: unknown): Loop {
+export function checkLoop(entry: Entry, range: unknown, body: unknown, given: unknown, bodyName = 'body'): Loop {
   if (Number.isSafeInteger(range) && typeof body === 'function' && given === undefined) {
     const total = Math.max(range as number, 0);
     return {
@@ -78,6 +121,7 @@ export function checkLoop(entry: AnyFunction, range: unknown, body: unknown, giv
       args: NO_ARGS,
       options: NO_OPTIONS,
       entry,
+      supervisor: supervisorOf(entry, NO_OPTIONS, total),
     };
   }
   const isList = Array.isArray(range);
@@ -96,7 +140,8 @@ export function checkLoop(entry: AnyFunction, range: unknown, body: unknown, giv
     total *= counts[k];
   }
   if (!Number.isSafeInteger(total)) throw outOfRange('The number of items', 'below 2^53', total);
-  if (typeof body !== 'function') throw invalidType('body', 'a function', body);
+  if (typeof body !== 'function') throw invalidType(bodyName, 'a function', body);
   const options = given === undefined ? NO_OPTIONS : checkFields('options', given, OPTION_CHECKS);
-  return { body: body as AnyFunction, starts, counts, total, args: options.args ?? NO_ARGS, options, entry };
+  const [args, supervisor] = [options.args ?? NO_ARGS, supervisorOf(entry, options, total)];
+  return { body: body as AnyFunction, starts, counts, total, args, options, entry, supervisor };
 }

@@ -7,13 +7,16 @@ import type { Memory } from '../compiler/world';
 import { addon } from '../addon';
 import type { TypedArray } from './intrinsics';
 import { frame, type Shapes } from './shapes';
+import { inBatches, someInBatches, type Steps } from './steps';
 import { arrayFor, readElement, writeElement } from './transfers/buffers';
+import type { Variant } from './variants';
 
 /** Half the exact range is for what a sum starts with, and half for what one launch adds. */
 const HALF_EXACT = 2 ** 52;
 const HALF_WIDE = BigInt(HALF_EXACT) * WIDE_UNIT;
 /** The bitmap for a check of distinct indices may have this many bits. */
 const WIDEST_SPREAD = 2 ** 30;
+const INDICES_PER_BATCH = 2 ** 15;
 
 type Numeric = number & bigint;
 
@@ -37,7 +40,7 @@ const CUT: Record<Wrap, (value: Numeric) => number | bigint> = {
 /** Kept between launches, as clearing is cheaper than making. */
 const spare = new WeakMap<Memory, TypedArray>();
 
-function startsWell({ target, index, wrap, mostStep, pick }: Merge, shapes: Shapes): boolean {
+function* startsWell({ target, index, wrap, mostStep, pick }: Merge, shapes: Shapes): Steps<boolean> {
   const { element } = target;
   const holdsMore = element.kind === 'float' || element.bytes === 16;
   if (!holdsMore || (!wrap && mostStep === undefined && !pick?.takesNaN)) return true;
@@ -48,55 +51,60 @@ function startsWell({ target, index, wrap, mostStep, pick }: Merge, shapes: Shap
     if (element.kind === 'bigint') return -HALF_WIDE < value && value < HALF_WIDE;
     return Object.is(value, Math.trunc(value) + 0) && Math.abs(value) <= HALF_EXACT;
   };
-  for (let k = index ?? 0; k < (index === undefined ? frame[target.lengthSlot] : index + 1); k++)
-    if (!suits(readElement(array, element, k) as Numeric)) return false;
-  return true;
+  const [first, count] = index === undefined ? [0, frame[target.lengthSlot]] : [index, 1];
+  return !(yield* someInBatches(count, (k) => !suits(readElement(array, element, first + k) as Numeric)));
 }
 
-function isSteady({ tags, tag }: Steady, shapes: Shapes): boolean {
+function* isSteady({ tags, tag }: Steady, shapes: Shapes): Steps<boolean> {
   const array = shapes.memories.get(tags.addressSlot)!;
-  for (let k = 0; k < frame[tags.lengthSlot]; k++) if (array[k] !== tag) return false;
-  return true;
+  return !(yield* someInBatches(frame[tags.lengthSlot], (k) => array[k] !== tag));
 }
 
-function areDistinct(array: ArrayLike<number>, lo: number, hi: number, step: number): boolean {
+function* areDistinct(array: ArrayLike<number>, lo: number, hi: number, step: number): Steps<boolean> {
   if (lo > hi) return true;
-  let least = array[lo];
-  let most = least;
-  for (let k = lo; k <= hi; k += step) {
-    if (array[k] < least) least = array[k];
-    if (array[k] > most) most = array[k];
-  }
-  if (!(most - least < WIDEST_SPREAD)) return false;
-  const seen = new Int32Array(((most - least) >> 5) + 1);
-  for (let k = lo; k <= hi; k += step) {
-    const bit = array[k] - least;
-    if (seen[bit >> 5] & (1 << bit)) return false;
-    seen[bit >> 5] |= 1 << bit;
-  }
-  return true;
+  const count = Math.floor((hi - lo) / step) + 1;
+  const ends = Float64Array.of(array[lo], array[lo]);
+  const widen = (from: number, to: number): void => {
+    let [least, most] = ends;
+    for (let k = lo + from * step, end = lo + to * step; k < end; k += step) {
+      if (array[k] < least) least = array[k];
+      if (array[k] > most) most = array[k];
+    }
+    ends.set([least, most]);
+  };
+  yield* inBatches(count, widen, INDICES_PER_BATCH);
+  if (!(ends[1] - ends[0] < WIDEST_SPREAD)) return false;
+  const seen = new Int32Array(((ends[1] - ends[0]) >> 5) + 1);
+  let repeats = 0;
+  const mark = (from: number, to: number): void => {
+    const least = ends[0];
+    for (let k = lo + from * step, end = lo + to * step; k < end && repeats === 0; k += step) {
+      const bit = array[k] - least;
+      if (seen[bit >> 5] & (1 << bit)) repeats++;
+      seen[bit >> 5] |= 1 << bit;
+    }
+  };
+  yield* inBatches(count, mark, INDICES_PER_BATCH);
+  return repeats === 0;
 }
 
 /** Whether the contents of the arrays are as the kernel trusts them to be. */
-export function contentsSuit({ merges, steady, distinct, preconditions }: Compilation, shapes: Shapes): boolean {
-  return (
-    steady.every((each) => isSteady(each, shapes)) &&
-    merges.every((merge) => startsWell(merge, shapes)) &&
-    distinct.every(({ array, lo, hi, step }) => {
-      const [from, to, by] = [lo, hi, step].map((bound) => preconditions.read(bound));
-      const first = from + Math.max(0, Math.ceil(-from / Math.abs(by))) * Math.abs(by);
-      return areDistinct(
-        shapes.memories.get(array.addressSlot) as ArrayLike<number>,
-        first,
-        Math.min(to, frame[array.lengthSlot] - 1),
-        Math.abs(by),
-      );
-    })
-  );
+export function* contentsSuit({ compilation, preconditions }: Variant, shapes: Shapes): Steps<boolean> {
+  // The bounds are read before any break, in which the variant may admit another call.
+  const distinct = compilation.distinct.map(({ array, lo, hi, step }) => {
+    const [from, to, by] = [lo, hi, step].map((bound) => preconditions.read(bound));
+    const first = from + Math.max(0, Math.ceil(-from / Math.abs(by))) * Math.abs(by);
+    const indices = shapes.memories.get(array.addressSlot) as ArrayLike<number>;
+    return areDistinct(indices, first, Math.min(to, frame[array.lengthSlot] - 1), Math.abs(by));
+  });
+  for (const each of compilation.steady) if (!(yield* isSteady(each, shapes))) return false;
+  for (const merge of compilation.merges) if (!(yield* startsWell(merge, shapes))) return false;
+  for (const check of distinct) if (!(yield* check)) return false;
+  return true;
 }
 
 /** How many items a launch may run before a sum could round or overflow. */
-export function longestLaunch({ merges, preconditions }: Compilation): number {
+export function longestLaunch({ compilation: { merges }, preconditions }: Variant): number {
   return Math.min(...merges.map(({ mostStep = 0 }) => Math.floor(HALF_EXACT / preconditions.read(mostStep))));
 }
 
@@ -125,7 +133,7 @@ export class LaneMemory {
       this.arrays.set(memory, array);
       this.lengths.set(memory, length);
       frame[memory.addressSlot] = addon().addressOf(array);
-      if (memory.isTemporary) spare.set(memory, array);
+      spare.delete(memory);
     }
     for (const { copy, identity, stamps } of compilation.merges) {
       const fill = (memory: Memory, value: number): unknown =>
@@ -137,8 +145,13 @@ export class LaneMemory {
     }
   }
 
-  /** In the order of their positions. */
-  updates(): Update[] {
+  views(): Iterable<TypedArray> {
+    return this.arrays.values();
+  }
+
+  /** Gives the updates, in the order of their positions. */
+  finish(): Update[] {
+    for (const [memory, array] of this.arrays) if (memory.isTemporary) spare.set(memory, array);
     return this.compilation.merges
       .flatMap((merge) => this.updateFor(merge) ?? [])
       .sort((a, b) => a.position - b.position);

@@ -1,20 +1,32 @@
 /** The way of a call that is worth compiling. This file, and the compiler behind it, load when the first one comes. */
 import { addon } from '../addon';
 import type { Obstacle } from '../compiler/obstacle';
-import { isBlockCoverageOn, obtain } from './closure';
-import type { Job, Pass, Strategy } from './job';
-import { Kernels, llvmFor, PASSES, type Prepared, type Ready, type Variant } from './kernels';
+import type { Target } from '../compiler/target';
+import { PASSES } from './build';
+import { callersOf, isBlockCoverageOn, obtain, type Wish } from './closure';
+import { leaveToV8, runPlainly, type Job, type Pass, type Runner, type Strategy } from './job';
+import { Kernels, type Examined, type Prepared, type Ready } from './kernels';
 import { launch, type Crew } from './launch';
 import { log } from './log';
 import { machine, targetOf } from './machine';
 import { Plan, type PlanTarget } from './plan';
+import { takePlace } from './promised/capture';
+import type { Pending } from './promised/pending';
+import { Snapshot } from './promised/snapshot';
 import { withSameDraws } from './random';
 import { Call, type Reading } from './reading';
 import { settings } from './settings';
+import type { Steps } from './steps';
+import { clockOf } from './supervisor';
 import { arenaOf, learnFromArena } from './transfers/arenas';
 import { resultsOf } from './transfers/results';
+import { llvmFor, type Variant } from './variants';
 import { errorFor, explanation, warnOnce, type Setback } from './warning';
 
+const NO_THREAD: Obstacle = {
+  cause: 'no thread could be started for it',
+  remedy: 'raise the limits on threads and memory',
+};
 const MANY_BAILS: Obstacle = {
   cause:
     'compiled code handed most of its items back, as it does for a log, a very wide BigInt or a very long local array',
@@ -52,6 +64,23 @@ function describe(plan: Plan, variant: Variant): void {
   });
 }
 
+function targetOrObstacle(): Target | Obstacle {
+  try {
+    return targetOf(settings().simd ?? machine().levels[0]);
+  } catch (error) {
+    return { cause: 'the native addon did not load', remedy: (error as Error).message.replace(/\.$/, '') };
+  }
+}
+
+const kernelsOf = ({ site }: Pass): Kernels => (site.kernels ??= new Kernels());
+
+/** Runs one item in V8, which may let the compiler see further. */
+function grant(job: Job, call: Call, wishes: readonly Wish[], item: number): void {
+  obtain(wishes, () => job.inV8(item, item + 1), [job.loop.body]);
+  call.wished.push(...wishes);
+  call.closures.clear();
+}
+
 class Attempt {
   readonly call: Call;
   /** Prepared for the strategy that was chosen, and not yet launched. */
@@ -64,57 +93,55 @@ class Attempt {
     this.call = new Call(manner.timeInV8, manner.allowance);
   }
 
-  run(start: number): Outcome {
-    const { job, call } = this;
-    const started = performance.now();
-    if (this.manner.mayCompile && !this.manner.forced && isBlockCoverageOn()) {
-      log('a loop stays in V8, whose coverage would not count compiled items');
-      return { reached: start, wasCompiled: false, overhead: 0 };
-    }
+  *run(start: number): Steps<Outcome> {
+    const { job, call, manner } = this;
+    const { loop, site } = job;
+    const started = clockOf(loop);
+    // V8's coverage would not count compiled items. `ensure` is still checked, and `explain` shows what would run.
+    const isCovered = manner.mayCompile && !manner.plan && !site.isWarm && isBlockCoverageOn();
+    if (isCovered) log('a loop stays in V8, for the sake of its coverage');
+    if (isCovered && !manner.forced) return { reached: start, wasCompiled: false, overhead: 0 };
     let from = start;
-    let [strategy, prepared] = this.choose(from);
-    // Each round may let the compiler see further.
+    let [strategy, prepared] = yield* this.choose(from);
     while (prepared.kind === 'wishes') {
-      if (from === job.loop.total) return { reached: from, wasCompiled: false, overhead: 0 };
-      obtain(prepared.wishes, () => job.inV8(from, ++from), [job.loop.body]);
-      call.wished.push(...prepared.wishes);
-      call.closures.clear();
-      [strategy, prepared] = this.choose(from);
+      if (from === loop.total) return { reached: from, wasCompiled: false, overhead: 0 };
+      grant(job, call, prepared.wishes, from++);
+      [strategy, prepared] = yield* this.choose(from);
     }
-    const overhead = performance.now() - started;
+    const overhead = clockOf(loop) - started;
     if (prepared.kind === 'refused') this.suffer('runs in V8', prepared.obstacle, prepared.reading);
     if (prepared.kind !== 'ready') return { reached: from, wasCompiled: false, overhead };
 
     const { inOrder, lanes, hasOpaqueBails } = prepared.variant.compilation;
     if (inOrder)
       this.suffer('runs in order', hasOpaqueBails ? inOrder : (strategy.carrying ?? inOrder), prepared.reading);
-    if (this.manner.plan) describe(this.manner.plan, prepared.variant);
-    log('%d items run compiled, on %d lanes', job.loop.total - from, lanes);
+    if (isCovered) return { reached: from, wasCompiled: false, overhead };
+    if (manner.plan) describe(manner.plan, prepared.variant);
+    log('%d items run compiled, on %d lanes', loop.total - from, lanes);
     this.ready = prepared;
-    strategy.run((pass, first, onV8) => this.runPass(pass, first, strategy, onV8));
-    return { reached: job.loop.total, wasCompiled: true, overhead };
+    yield* strategy.run((pass, first, onV8) => this.runPass(pass, first, strategy, onV8));
+    return { reached: loop.total, wasCompiled: true, overhead };
   }
 
-  private choose(from: number): [Strategy, Prepared] {
+  private *choose(from: number): Steps<[Strategy, Prepared]> {
+    const { job } = this;
     let choice!: [Strategy, Prepared];
-    for (const strategy of this.job.strategies(from)) {
-      choice = [strategy, this.prepare(strategy, strategy, this.manner.mayCompile)];
+    for (const strategy of job.strategies(from)) {
+      choice = [strategy, yield* this.prepare(strategy, strategy, this.manner.mayCompile)];
       if (choice[1].kind !== 'refused') break;
     }
-    return choice;
+    const prepared = choice[1];
+    // The data may have turned out to hold more classes, with methods of their own, than the call's first look showed.
+    if (prepared.kind !== 'ready' || !prepared.loader || !job.loop.supervisor?.snapshot || job.isStep) return choice;
+    const waited = yield* takePlace(job, { lowered: prepared.variant.lowered, reading: prepared.reading });
+    if (waited) this.call.closures.clear();
+    return waited ? yield* this.choose(from) : choice;
   }
 
-  private prepare({ loop, site }: Pass, { objection }: Strategy, mayCompile: boolean): Prepared {
-    let target;
-    try {
-      target = targetOf(settings().simd ?? machine().levels[0]);
-    } catch (error) {
-      return {
-        kind: 'refused',
-        obstacle: { cause: 'the native addon did not load', remedy: (error as Error).message.replace(/\.$/, '') },
-      };
-    }
-    return (site.kernels ??= new Kernels()).prepare({ loop, call: this.call, target, mayCompile, objection });
+  private *prepare(pass: Pass, { objection }: Strategy, mayCompile: boolean): Steps<Prepared> {
+    const target = targetOrObstacle();
+    if ('cause' in target) return { kind: 'refused', obstacle: target };
+    return yield* kernelsOf(pass).prepare({ loop: pass.loop, call: this.call, target, mayCompile, objection });
   }
 
   /** Throws if the caller ruled this setback out. */
@@ -138,54 +165,67 @@ class Attempt {
     };
   }
 
-  private runPass(pass: Pass, start: number, strategy: Strategy, onV8?: (item: number) => void): void {
-    const { loop, site } = pass;
-    const { forced } = this.manner;
-    const inV8 = (from: number, to: number): void => {
+  private *runPass(pass: Pass, start: number, strategy: Strategy, onV8: Parameters<Runner>[2]): Steps {
+    const { job, call } = this;
+    const { loop } = pass;
+    const plainly = (from: number, to: number): void => runPlainly(pass, job, from, to);
+    function* inV8(from: number, to: number, run = plainly): Steps {
       // It may change any capture, or take a buffer away.
-      if (from < to) this.call.closures.clear();
-      if (!onV8) return site.plainLoop(loop, this.job.site)(loop, from, to);
+      if (from < to) call.closures.clear();
+      if (!onV8) return yield* leaveToV8({ loop, inV8: run }, from, to);
       for (let item = from; item < to; item++) {
-        onV8(item);
-        site.plainLoop(loop, this.job.site)(loop, item, item + 1);
+        yield* onV8(item);
+        run(item, item + 1);
+        if (loop.supervisor) yield;
       }
-    };
+    }
     let [from, respite] = [start, 0];
     // Each pass of a job has its own items, which must not repeat each other's draws.
-    if (!this.ready) this.call.reseed();
+    if (!this.ready) call.reseed();
     while (from < loop.total) {
-      const ready = this.ready ?? this.prepare(pass, strategy, respite === 0);
+      if (!this.ready) yield;
+      const ready = this.ready ?? (yield* this.prepare(pass, strategy, respite === 0));
       this.ready = undefined;
       if (ready.kind !== 'ready') break;
-      const { inOrder, sparesLastItem } = ready.variant.compilation;
-      const { items } = arenaOf(ready.variant.lowered.transfers, loop.total);
-      const to = Math.min(sparesLastItem ? loop.total - 1 : loop.total, from + items);
+      const { compilation, lowered } = ready.variant;
+      const { items } = arenaOf(lowered.transfers, loop.total);
+      const to = Math.min(compilation.sparesLastItem ? loop.total - 1 : loop.total, from + items);
       if (from === to) break;
 
-      const { reached, bailed } = this.launchAndFinish(ready, from, to, inV8);
+      const redrawing = (item: number): void => withSameDraws(call.seed, item, () => plainly(item, item + 1));
+      const finishItem = (item: number): Steps => inV8(item, item + 1, lowered.drawsRandom ? redrawing : plainly);
+      const finished = yield* this.launchAndFinish(ready, from, to, finishItem);
+      if (!finished) {
+        this.suffer('runs in V8', NO_THREAD);
+        break;
+      }
+      const { reached, bailed } = finished;
       const launched = reached - from;
       from = reached;
       if (bailed > 0) log('%d of %d items went to V8', bailed, launched);
-      if (bailed > 0 && inOrder) {
+      if (bailed > 0 && compilation.inOrder) {
         // Coming back costs a capture, so V8 keeps twice as many items after each bail.
         const until = Math.min(loop.total, from + respite);
-        inV8(from, until);
+        yield* inV8(from, until);
         [from, respite] = [until, 2 * respite + 1];
-      } else if (2 * bailed > launched && !forced) {
+      } else if (2 * bailed > launched && !this.manner.forced) {
         this.suffer('runs in V8', MANY_BAILS);
         break;
       }
     }
-    inV8(from, loop.total);
+    this.ready = undefined;
+    if (from < loop.total) yield* inV8(from, loop.total);
   }
 
-  private launchAndFinish(
+  private *launchAndFinish(
     ready: Ready,
     from: number,
     to: number,
-    inV8: (from: number, to: number) => void,
-  ): { reached: number; bailed: number } {
-    const { threads, reached, bailed, updates } = launch(ready, from, to, this.crew());
+    finishItem: (item: number) => Steps,
+  ): Steps<{ reached: number; bailed: number } | undefined> {
+    const launched = yield* launch(ready, from, to, this.crew());
+    if (!launched) return undefined;
+    const { threads, reached, bailed, updates } = launched;
     const { plan } = this.manner;
     if (plan) plan.threads = Math.max(plan.threads, threads);
     if (ready.loader) learnFromArena(ready.loader, reached - from);
@@ -203,16 +243,15 @@ class Attempt {
     };
     // A histogram may be part of a table.
     merge(bailed ? 0 : Infinity);
-    results?.writeTables();
+    if (results) yield* results.writeTables();
     let count = 0;
     try {
       for (const item of bailed ?? []) {
         catchUp(item);
         count++;
         if (plan) plan.bailed++;
-        const run = (): void => inV8(item, item + 1);
-        if (ready.variant.lowered.drawsRandom) withSameDraws(this.call.seed, item, run);
-        else run();
+        yield* finishItem(item);
+        yield;
       }
     } finally {
       catchUp(Infinity);
@@ -222,9 +261,47 @@ class Attempt {
 }
 
 /** Runs the items from `from` on in compiled code, if it can. */
-export function runNatively(job: Job, from: number, manner: Manner): Outcome & Pick<Call, 'copyTime' | 'compileTime'> {
+export function* runNatively(
+  job: Job,
+  from: number,
+  manner: Manner,
+): Steps<Outcome & Pick<Call, 'copyTime' | 'compileTime'>> {
   const attempt = new Attempt(job, manner);
-  const outcome = attempt.run(from);
+  const { reached, wasCompiled, overhead } = yield* attempt.run(from);
   const { copyTime, compileTime } = attempt.call;
-  return { ...outcome, copyTime, compileTime };
+  return { reached, wasCompiled, overhead, copyTime, compileTime };
+}
+
+/** The first of the job's strategies that can be lowered, or else the last. */
+function examine(job: Job, from: number, call: Call): Examined | undefined {
+  let examined;
+  for (const strategy of 'cause' in targetOrObstacle() ? [] : job.strategies(from)) {
+    examined = kernelsOf(strategy).examine({ loop: strategy.loop, call });
+    if (examined && (examined.reading.wishes.length > 0 || !('cause' in examined.lowered))) break;
+  }
+  return examined;
+}
+
+/**
+ * Looks at a job before it runs. A promise call reads its captures here, with no break, and then waits for the earlier
+ * calls that are in its way. Gives the first item that has not run.
+ */
+export function* capture(job: Job): Steps<{ reached: number; hasShortItems: boolean }> {
+  const { loop } = job;
+  const pending = loop.supervisor!.isAsync ? (loop.supervisor as Pending) : undefined;
+  const snapshot = pending && (pending.snapshot = new Snapshot());
+  if (pending && (!job.site.hasWarned || loop.options.ensure)) pending.callers = callersOf(loop.entry, 2);
+  const call = new Call(Infinity, Infinity);
+  for (let reached = 0; ;) {
+    call.closures.clear();
+    const examined = examine(job, reached, call);
+    if (pending && (yield* takePlace(job, examined))) continue;
+    if (examined?.reading.wishes.length && reached < loop.total) {
+      grant(job, call, examined.reading.wishes, reached++);
+      continue;
+    }
+    if (snapshot) snapshot.isRecording = false;
+    const lowered = examined && !('cause' in examined.lowered) ? examined.lowered : undefined;
+    return { reached, hasShortItems: lowered !== undefined && !lowered.hasLoops && !job.combine };
+  }
 }

@@ -32,6 +32,7 @@ import {
 import { arraysArePlain } from './realms';
 import { arrayClassOf, bufferOf, byteOffsetOf, bytesOfBuffer, drawInV8, lengthOf } from './intrinsics';
 import type { Loop } from './loop';
+import type { Snapshot } from './promised/snapshot';
 import { frame, opaque, Shapes } from './shapes';
 import { weakEntriesOf } from './weak-entries';
 
@@ -88,6 +89,8 @@ class Marker {
   }
 }
 
+const isMarker = (value: unknown): boolean => Marker.idOf(value) !== undefined;
+
 /** What lasts through all the launches of a call. */
 export class Call {
   /** Closures are slow to read. These hold until any of the user's code runs, or a binding is added. */
@@ -118,6 +121,11 @@ export class Reading implements Questions {
   readonly propertiesRead: [object, Key][] = [];
   /** The objects whose keys were asked for. */
   readonly listed: object[] = [];
+  /** The maps, sets and dates that were looked into. */
+  readonly collections: object[] = [];
+  readonly variablesRead: [AnyFunction, string, unknown][] = [];
+  readonly variablesWritten: [AnyFunction, string][] = [];
+  private readonly snapshot: Snapshot | undefined;
   /** `Math.random` is called under another name, so a bailed item cannot be given the same draws. */
   hidesRandom = false;
 
@@ -126,6 +134,8 @@ export class Reading implements Questions {
     readonly call: Call,
     looseStrings: boolean,
   ) {
+    this.snapshot = loop.supervisor?.snapshot;
+    this.snapshot?.leaveV8();
     this.shapes = new Shapes(loop, looseStrings);
   }
 
@@ -143,11 +153,14 @@ export class Reading implements Questions {
       closure?.marked.length !== this.bindings.length ||
       closure.marked.some((binding, id) => binding !== this.bindings[id])
     ) {
-      const values = this.whileMarked(() => readVariables(fn, names));
+      const read = (): unknown[] => this.whileMarked(() => readVariables(fn, names));
+      const values =
+        this.snapshot?.variables(fn, names, read, this.bindings.length > 0 ? isMarker : undefined) ?? read();
       closure = { marked: [...this.bindings], values: new Map(names.map((each, k) => [each, values[k]])) };
       this.call.closures.set(fn, closure);
     }
     const value = closure.values.get(name);
+    if (this.snapshot) this.variablesRead.push([fn, name, isMarker(value) ? 0 : value]);
     return Unreadable.is(value)
       ? { kind: 'opaque', obstacle: UNREADABLE[value.reason] }
       : this.value(value, name === 'NaN' || name === 'Infinity');
@@ -155,6 +168,7 @@ export class Reading implements Questions {
 
   bind(owner: Reference, name: string): Shape | Pending {
     const binding = bindingOf(this.functionOf(owner), name);
+    this.variablesWritten.push([this.functionOf(owner), name]);
     return binding
       ? { kind: 'binding', id: this.bindings.push(binding) - 1 }
       : this.wish(binding, owner, name, UNWRITABLE);
@@ -191,7 +205,11 @@ export class Reading implements Questions {
     }
     if (!found) return ABSENT;
     if (typeof key === 'string' && String(Number(key)) === key && arrayClassOf(object)) return INHERITED_ELEMENT;
-    if (Object.hasOwn(found, 'value')) return this.value(found.value, object === Math || object === Number, object);
+    if (Object.hasOwn(found, 'value')) {
+      const keeps = this.snapshot && !this.mayAliasVariables(owner);
+      const value: unknown = keeps ? this.snapshot!.field(object, key, found.value) : found.value;
+      return this.value(value, object === Math || object === Number, object);
+    }
     return { kind: 'accessor', getter: this.value(found.get), setter: this.value(found.set) };
   }
 
@@ -242,6 +260,7 @@ export class Reading implements Questions {
 
   timeOf(owner: Reference): Shape | undefined {
     const date = this.shapes.objectOf(owner);
+    this.collections.push(date);
     return types.isDate(date) ? this.value(Reflect.apply(getTime, date, [])) : undefined;
   }
 
@@ -268,6 +287,7 @@ export class Reading implements Questions {
 
   entries(owner: Reference, part: 'keys' | 'values'): Shape {
     const collection = this.shapes.objectOf(owner);
+    this.collections.push(collection);
     const iterate = types.isSet(collection) ? entriesOfSet : entriesOfMap;
     const pairs = [...(Reflect.apply(iterate, collection, []) as Iterable<[number, unknown]>)];
     const type = typeof pairs[0]?.[0];

@@ -2,12 +2,15 @@
  * Chooses the engine. A loop starts in V8, which measures it, and moves to compiled code once that is sure to pay:
  * when the time spent there and the time still ahead come to what compiling costs. All times are in milliseconds.
  */
-import type { Job } from './job';
+import { leaveToV8, type Job, type Work } from './job';
 import { log } from './log';
 import type * as Native from './native';
 import { Plan } from './plan';
+import type { Pending } from './promised/pending';
 import { settings } from './settings';
 import type { Site } from './site';
+import { atOnce, type Steps } from './steps';
+import { clockOf } from './supervisor';
 import { placeOfCall } from './warning';
 
 /** From the first calls of `bench/`. */
@@ -29,19 +32,28 @@ const BRIEF = 0.02;
 /** Reading the clock would be much of a loop shorter than this, so only one call in so many does. */
 const TINY = 0.002;
 const TIMED_EVERY = 32;
+/** A promise call with items shorter than this can afford to run them on the event loop's thread. */
+const SHORT_ITEM = 0.05;
+/** One that looks shorter than this runs there at once, without reading its captures. So does one of a few items. */
+const PROMPT = 0.25;
+const FEW_ITEMS = 2048;
+
+const UNSAMPLED = { mayCompile: true, forced: false, plan: undefined, timeInV8: Infinity, allowance: Infinity };
 
 let native: typeof Native | undefined;
 /** Where `explain` is collecting plans. */
 let plans: Plan[] | undefined;
 let staysInV8 = false;
 
-function runNatively(job: Job, from: number, manner: Native.Manner): number {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- most programs never compile, and need not load it
-  native ??= require('./native') as typeof Native;
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- most programs never compile, and need not load it
+const loadNative = (): typeof Native => (native ??= require('./native') as typeof Native);
+
+function* runNatively(job: Job, from: number, manner: Native.Manner): Steps<number> {
+  const attempt = loadNative().runNatively(job, from, manner);
   const { site, loop } = job;
-  const started = performance.now();
-  const { reached, wasCompiled, overhead, copyTime, compileTime } = native.runNatively(job, from, manner);
-  const spent = performance.now() - started;
+  const started = clockOf(loop);
+  const { reached, wasCompiled, overhead, copyTime, compileTime } = yield* attempt;
+  const spent = clockOf(loop) - started;
   site.hasTried = true;
   // Code that is too large to repay compiling yet keeps its credit, and waits for more.
   const isPutOff = !wasCompiled && compileTime > manner.allowance;
@@ -75,22 +87,25 @@ function repaysCompiling(site: Site, items: number): boolean {
   );
 }
 
-/** Runs a job with no regard to `explain` or `ensure`. */
-export function runAdaptively(job: Job): void {
-  const { site } = job;
-  const { total } = job.loop;
-  if (site.timePerItem > 0 && total * site.timePerItem < TINY && ++site.untimedCalls < TIMED_EVERY)
-    return job.inV8(0, total);
-  site.untimedCalls = 0;
+/** Runs a job that is too short to time, and says whether it was one. */
+function ranUntimed({ site, loop: { total }, inV8 }: Job): boolean {
+  if (!(site.timePerItem > 0 && total * site.timePerItem < TINY && ++site.untimedCalls < TIMED_EVERY)) return false;
+  inV8(0, total);
+  return true;
+}
 
-  let done = 0;
+/** Runs a job from the item `done` on, with no regard to `explain` or `ensure`. */
+export function* runAdaptively(job: Job, done = 0, mayLeaveV8 = true): Steps {
+  const { site, loop } = job;
+  const { total, supervisor } = loop;
+  site.untimedCalls = 0;
   let stretch = site.timePerItem === 0 ? 1 : Math.ceil(BRIEF / site.timePerItem);
   let lastRate = site.timePerItem || Infinity;
   let [looked, compiled] = [false, false];
   // Copying makes the choice close, so V8 keeps a share of the items, in case it has warmed up since it was timed.
   const owed = site.copies ? FORGETTING * total : 0;
   while (done < total) {
-    if (!compiled && done >= owed && repaysOverhead(site, total - done)) {
+    if (mayLeaveV8 && !compiled && done >= owed && repaysOverhead(site, total - done)) {
       const mayCompile = repaysCompiling(site, total - done);
       if (mayCompile || (site.isWarm && !looked)) {
         if (!site.isWarm)
@@ -101,35 +116,65 @@ export function runAdaptively(job: Job): void {
         [looked, compiled] = [true, mayCompile];
         const timeInV8 = (total - done) * site.timePerItem;
         const allowance = site.credit + timeInV8;
-        done = runNatively(job, done, { mayCompile, forced: false, plan: undefined, timeInV8, allowance });
+        done = yield* runNatively(job, done, { mayCompile, forced: false, plan: undefined, timeInV8, allowance });
         if (done === total) return;
       }
     }
     const until = compiled ? total : Math.min(total, done + stretch);
-    const started = performance.now();
-    job.inV8(done, until);
-    const spent = performance.now() - started;
+    const started = clockOf(loop);
+    if (supervisor) yield* leaveToV8(job, done, until);
+    else job.inV8(done, until);
+    const spent = clockOf(loop) - started;
     site.credit += spent;
     // One stretch may have met a collection, or lost its core.
     site.timePerItem = Math.min(spent / (until - done), lastRate);
     lastRate = spent / (until - done);
     stretch = Math.ceil(Math.min(stretch * GROWTH, LONGEST_STRETCH / lastRate));
     done = until;
+    if (supervisor && done < total) yield;
   }
   site.overhead = Math.max(0, site.overhead - FORGETTING * total * site.timePerItem);
   site.nativeTimePerItem = Math.max(0, site.nativeTimePerItem - FORGETTING * site.timePerItem);
 }
 
-export function runJob(job: Job): void {
+/** Whether V8 may run items to measure them. Nothing can interrupt an item there. */
+function maySample({ loop: { supervisor }, site, combine }: Job): boolean {
+  if (!supervisor || (site.hasShortItems && !combine)) return true;
+  return !supervisor.mayStop && (!supervisor.isAsync || (site.timePerItem > 0 && site.timePerItem < SHORT_ITEM));
+}
+
+function isPrompt({ loop: { supervisor, total }, site }: Job): boolean {
+  const isShort = site.timePerItem > 0 ? total * site.timePerItem < PROMPT : total <= FEW_ITEMS;
+  return isShort && (supervisor as Pending).ticket.isAlone;
+}
+
+export function* stepsOf(job: Job): Steps {
+  const { loop } = job;
+  const { supervisor, total } = loop;
   settings();
-  if (staysInV8) return job.inV8(0, job.loop.total);
-  if (!plans && !job.loop.options.ensure) return runAdaptively(job);
-  const plan = plans && new Plan(placeOfCall(job.loop));
+  if (staysInV8 && !supervisor?.isAsync) return yield* leaveToV8(job, 0, total);
+  const plan = plans && new Plan(placeOfCall(loop));
   if (plan) plans!.push(plan);
-  job.inV8(
-    runNatively(job, 0, { mayCompile: true, forced: true, plan, timeInV8: Infinity, allowance: Infinity }),
-    job.loop.total,
-  );
+  const forced = plan !== undefined || loop.options.ensure !== undefined;
+  let samples = !forced && (total === 0 || maySample(job));
+  if (samples && supervisor?.isAsync && isPrompt(job)) return yield* runAdaptively(job, 0, false);
+
+  let from = 0;
+  if (supervisor?.isAsync || (!forced && !samples)) {
+    const captured = yield* loadNative().capture(job);
+    from = captured.reached;
+    samples ||= !forced && captured.hasShortItems;
+  }
+  if (samples) return yield* runAdaptively(job, from);
+  yield* leaveToV8(job, yield* runNatively(job, from, { ...UNSAMPLED, forced, plan }), total);
+}
+
+/** Does the work of a blocking call. */
+export function complete<T>({ job, result }: Work<T>): T {
+  const { supervisor, options } = job.loop;
+  if (supervisor) return supervisor.run(stepsOf(job), result);
+  if (plans || options.ensure || !ranUntimed(job)) atOnce(stepsOf(job));
+  return result();
 }
 
 /** Calls `run`, with each loop in it left to V8 whatever its options say. */

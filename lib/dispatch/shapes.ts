@@ -14,7 +14,7 @@ const MOST_SLOTS = 8192;
 /** A longer string is data, and not the name of a mode. */
 const LONGEST_CONSTANT = 32;
 
-/** One frame serves every call: no JavaScript runs between filling it and the end of its launch. */
+/** One frame serves every call. One that takes a break before its launch has ended keeps a copy. */
 export const frame = new Float64Array(MOST_SLOTS + MOST_DERIVED);
 const frameWords = new BigInt64Array(frame.buffer);
 

@@ -11,6 +11,9 @@ const MOST_SITES = 512;
 /** In milliseconds. A loop of its own takes about a fiftieth of this to make. */
 const EARNS_OWN_LOOP = 0.5;
 
+const HEAD = /^[\w$\s]*\(/;
+const LOOPS_OR_CALLS = /\b(?:for|while|new)\b|[\w$.)\]`](?<!\bMath\.\w+|\bif|\breturn)\s*[(`]/;
+
 /** All times are in milliseconds. */
 export class Site {
   /** In V8, as last measured. */
@@ -34,7 +37,19 @@ export class Site {
   kernels: Kernels | undefined;
   private readonly ownLoops: PlainLoop[] = [];
 
+  private isStraight: boolean | undefined;
+
   constructor(readonly source: string) {}
+
+  /** Whether the text alone shows that no item takes long. It guides only the choice of engine. */
+  get hasShortItems(): boolean {
+    return (this.isStraight ??= !LOOPS_OR_CALLS.test(this.source.replace(HEAD, '')));
+  }
+
+  release(): void {
+    this.kernels?.release();
+    for (const { site } of this.wrappers.values()) site.release();
+  }
 
   /** `owner` is the site that keeps the time, if this is one of its wrappers. */
   plainLoop(loop: Loop, owner: Site): PlainLoop {
@@ -62,7 +77,7 @@ export function siteOf({ body }: Loop): Site {
   if (oldestFirst.push(site) > MOST_SITES) {
     const { length } = oldestFirst.shift()!.source;
     const alike = sites.get(length)!;
-    alike.pop();
+    alike.pop()!.release();
     if (alike.length === 0) sites.delete(length);
   }
   return site;

@@ -24,8 +24,8 @@ export interface Complaint {
   readonly objects?: readonly object[];
 }
 
-function originOfCall({ entry }: Loop): Origin | undefined {
-  const position = positions().locateCall(entry);
+function originOfCall({ entry, supervisor }: Loop): Origin | undefined {
+  const position = positions().locateCall(entry, supervisor?.callers);
   return position && origins().originOf(position);
 }
 
@@ -36,7 +36,10 @@ export function placeOfCall(loop: Loop): string {
   return nameOf(originOfCall(loop));
 }
 
-function frameOfExpression({ source, start, end, owner }: Place, objects: readonly object[]): string | undefined {
+function frameOfExpression(
+  { within: { source }, start, end, owner }: Place,
+  objects: readonly object[],
+): string | undefined {
   const fn = objects[owner ?? -1] as AnyFunction | undefined;
   // The text that was parsed has brackets around the function's own.
   const margin = typeof fn === 'function' ? source.indexOf(sourceOf(fn)) : -1;

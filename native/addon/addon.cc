@@ -7,6 +7,7 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   abreast::exportJit(env, exports);
   abreast::exportPool(env, exports);
   abreast::exportStepper(env, exports);
+  abreast::exportTask(env, exports);
   return exports;
 }
 

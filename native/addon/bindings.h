@@ -10,15 +10,29 @@
 #include <string>
 
 #include "jit/jit.h"
+#include "pool/launch.h"
 
 namespace abreast {
 
 void exportJit(Napi::Env env, Napi::Object exports);
 void exportPool(Napi::Env env, Napi::Object exports);
 void exportStepper(Napi::Env env, Napi::Object exports);
+void exportTask(Napi::Env env, Napi::Object exports);
 
 // What `compile` returned.
 const Code& toCode(Napi::Value value);
+Napi::Value fromCode(Napi::Env env, Code code);
+
+// The arguments `ir, target, passes`.
+struct Source {
+  std::string ir;
+  MachineTarget target;
+  std::string passes;
+};
+Source toSource(const Napi::CallbackInfo& info);
+
+// The arguments `code, frame, begin, end, chunk, threads`.
+Launch toLaunch(const Napi::CallbackInfo& info);
 
 inline int64_t toInteger(Napi::Value value, const char* name, int64_t min, int64_t max) {
   double number = 0;

@@ -36,18 +36,23 @@ void freeCode(Napi::BasicEnv env, Code* code) {
   napi_adjust_external_memory(env, -kCodeBytes, &total);
 }
 
-Napi::Value compileBinding(const Napi::CallbackInfo& info) {
-  auto code = std::make_unique<Code>(compile(toString(info[0], "ir"), toTarget(info[1]), toString(info[2], "passes")));
-  const auto external = Napi::External<Code>::New(info.Env(), code.get(), freeCode);
-  static_cast<void>(code.release());
-  external.TypeTag(&kCodeTag);
-  Napi::MemoryManagement::AdjustExternalMemory(info.Env(), kCodeBytes);
-  return external;
+Code& heldCode(Napi::Value value) {
+  if (!value.IsExternal() || !value.As<Napi::External<Code>>().CheckTypeTag(&kCodeTag)) {
+    throw Napi::TypeError::New(value.Env(), "code must come from compile()");
+  }
+  return *value.As<Napi::External<Code>>().Data();
 }
 
+Napi::Value compileBinding(const Napi::CallbackInfo& info) {
+  const Source source = toSource(info);
+  return fromCode(info.Env(), compile(source.ir, source.target, source.passes));
+}
+
+void releaseBinding(const Napi::CallbackInfo& info) { heldCode(info[0]).reset(); }
+
 Napi::Value assembleBinding(const Napi::CallbackInfo& info) {
-  const std::string text = assemble(toString(info[0], "ir"), toTarget(info[1]), toString(info[2], "passes"));
-  return Napi::String::New(info.Env(), text);
+  const Source source = toSource(info);
+  return Napi::String::New(info.Env(), assemble(source.ir, source.target, source.passes));
 }
 
 // A routine of one operand ignores the second, which is passed in a register.
@@ -60,15 +65,28 @@ Napi::Value callRoutineBinding(const Napi::CallbackInfo& info) {
 }  // namespace
 
 const Code& toCode(Napi::Value value) {
-  if (!value.IsExternal() || !value.As<Napi::External<Code>>().CheckTypeTag(&kCodeTag)) {
-    throw Napi::TypeError::New(value.Env(), "code must come from compile()");
-  }
-  return *value.As<Napi::External<Code>>().Data();
+  const Code& code = heldCode(value);
+  if (!code) throw Napi::TypeError::New(value.Env(), "code has been released");
+  return code;
+}
+
+Napi::Value fromCode(Napi::Env env, Code code) {
+  auto held = std::make_unique<Code>(std::move(code));
+  const auto external = Napi::External<Code>::New(env, held.get(), freeCode);
+  static_cast<void>(held.release());
+  external.TypeTag(&kCodeTag);
+  Napi::MemoryManagement::AdjustExternalMemory(env, kCodeBytes);
+  return external;
+}
+
+Source toSource(const Napi::CallbackInfo& info) {
+  return {toString(info[0], "ir"), toTarget(info[1]), toString(info[2], "passes")};
 }
 
 void exportJit(Napi::Env env, Napi::Object exports) {
   exports.Set("host", Napi::Function::New<hostBinding>(env, "host"));
   exports.Set("compile", Napi::Function::New<compileBinding>(env, "compile"));
+  exports.Set("release", Napi::Function::New<releaseBinding>(env, "release"));
   exports.Set("callRoutine", Napi::Function::New<callRoutineBinding>(env, "callRoutine"));
   exports.Set("assemble", Napi::Function::New<assembleBinding>(env, "assemble"));
 }

@@ -35,8 +35,32 @@ void adviseHugePagesBinding([[maybe_unused]] const Napi::CallbackInfo& info) {
 #endif
 }
 
-void launchBinding(const Napi::CallbackInfo& info) {
-  const Launch launch{
+// V8 acts on a request to terminate only in JavaScript, so this calls an empty function. A full stack fails too, but
+// with an error object.
+bool isTerminating(void* asker) {
+  const auto& info = *static_cast<const Napi::CallbackInfo*>(asker);
+  napi_value thrown = nullptr;
+  if (napi_call_function(info.Env(), info[7], info[7], 0, nullptr, nullptr) == napi_ok) return false;
+  napi_valuetype type = napi_undefined;
+  if (napi_get_and_clear_last_exception(info.Env(), &thrown) == napi_ok) napi_typeof(info.Env(), thrown, &type);
+  return type != napi_object;
+}
+
+Napi::Value launchBinding(const Napi::CallbackInfo& info) {
+  Launch launch = toLaunch(info);
+  if (info.Length() > 7) {
+    launch.isInterrupted = isTerminating;
+    launch.asker = const_cast<Napi::CallbackInfo*>(&info);
+  }
+  if (!info[6].ToBoolean()) return Napi::Boolean::New(info.Env(), runOnPool(launch));
+  if (!hasOpenMp()) throw Napi::Error::New(info.Env(), "No OpenMP runtime was found");
+  return Napi::Boolean::New(info.Env(), runOnOpenMp(launch));
+}
+
+}  // namespace
+
+Launch toLaunch(const Napi::CallbackInfo& info) {
+  return {
       reinterpret_cast<Kernel>(toCode(info[0]).get()),
       toElements(info[1], "frame", napi_float64_array, 0),
       toInteger(info[2], "begin", -kMaxIndex, kMaxIndex),
@@ -44,12 +68,7 @@ void launchBinding(const Napi::CallbackInfo& info) {
       toInteger(info[4], "chunk", 1, kMaxIndex),
       static_cast<int>(toInteger(info[5], "threads", 1, kMaxThreads)),
   };
-  if (!info[6].ToBoolean()) return runOnPool(launch);
-  if (!hasOpenMp()) throw Napi::Error::New(info.Env(), "No OpenMP runtime was found");
-  runOnOpenMp(launch);
 }
-
-}  // namespace
 
 void exportPool(Napi::Env env, Napi::Object exports) {
   exports.Set("usableCores", Napi::Function::New<usableCoresBinding>(env, "usableCores"));

@@ -4,6 +4,7 @@
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <string_view>
 #include <utility>
 
 #include "jit/jit.h"
@@ -27,6 +28,7 @@ class Compilation {
       verify();
       retarget();
       if (!passes.empty()) optimise(passes);
+      revealOpaqueValues();
       Buffer output = emit(fileType);
       returnMachine(target_, std::move(machine_));
       return output;
@@ -94,6 +96,20 @@ class Compilation {
     catchingFatalErrors([&] { error = LLVMRunPasses(module_.get(), passes.c_str(), machine_.get(), options.get()); });
     throwIfError(error, "run the passes");
     check(false, nullptr, "run the passes");
+  }
+
+  // A call of `opaque.<type>` gives its operand. The passes do not know that, and the code generator need not.
+  void revealOpaqueValues() const {
+    for (LLVMValueRef f = LLVMGetFirstFunction(module_.get()); f; f = LLVMGetNextFunction(f)) {
+      size_t length = 0;
+      const char* name = LLVMGetValueName2(f, &length);
+      if (std::string_view(name, length).rfind("opaque.", 0) != 0) continue;
+      while (LLVMUseRef use = LLVMGetFirstUse(f)) {
+        LLVMValueRef call = LLVMGetUser(use);
+        LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, 0));
+        LLVMInstructionEraseFromParent(call);
+      }
+    }
   }
 
   Buffer emit(LLVMCodeGenFileType fileType) const {

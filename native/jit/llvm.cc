@@ -2,10 +2,16 @@
 
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Target.h>
+#include <llvm/Support/ErrorHandling.h>
 
 #include <csetjmp>
 #include <cstdio>
 #include <mutex>
+#include <new>
+
+// The process may exit while another thread compiles. So the static objects of the addon, and of the LLVM that is
+// linked into it, are never destroyed: they register their destructors here, and not with the C library.
+extern "C" __attribute__((visibility("hidden"))) int __cxa_atexit(void (*)(void*), void*, void*) noexcept { return 0; }
 
 namespace abreast {
 namespace {
@@ -26,6 +32,9 @@ void onFatalError(const char* reason) {
   std::snprintf(recovery.reason, sizeof recovery.reason, "%s", reason);
   std::longjmp(*recovery.landing, 1);
 }
+
+// Without this, LLVM aborts when `malloc` fails.
+void onBadAlloc(void*, const char* reason, bool) { onFatalError(reason); }
 
 #define ABREAST_REGISTER_TARGET(name) \
   LLVMInitialize##name##TargetInfo(); \
@@ -66,6 +75,7 @@ void startLlvm() {
   static std::once_flag once;
   std::call_once(once, [] {
     LLVMInstallFatalErrorHandler(onFatalError);
+    llvm::install_bad_alloc_error_handler(onBadAlloc);
     registerTargets();
   });
 }
@@ -77,7 +87,11 @@ void catchingFatalErrors(const std::function<void()>& call) {
   std::jmp_buf landing;
   recovery.landing = &landing;
   if (setjmp(landing) != 0) throw FatalError(std::string("LLVM gave up: ") + recovery.reason);
-  call();
+  try {
+    call();
+  } catch (const std::bad_alloc&) {
+    throw FatalError("LLVM ran out of memory");
+  }
 }
 
 }  // namespace abreast

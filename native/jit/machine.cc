@@ -17,10 +17,9 @@ struct Cache {
   std::vector<std::pair<MachineTarget, Machine>> idle;  // oldest first
 };
 
-// Never destroyed: at exit, LLVM's own statics may have gone first.
 Cache& cache() {
-  static Cache* const instance = new Cache;
-  return *instance;
+  static Cache instance;
+  return instance;
 }
 
 LLVMTargetRef findTarget(const std::string& triple) {
@@ -36,12 +35,12 @@ LLVMTargetRef findTarget(const std::string& triple) {
 }  // namespace
 
 const MachineTarget& hostTarget() {
-  static const MachineTarget* const host = new MachineTarget{
+  static const MachineTarget host{
       takeMessage(LLVMGetDefaultTargetTriple()),
       takeMessage(LLVMGetHostCPUName()),
       takeMessage(LLVMGetHostCPUFeatures()),
   };
-  return *host;
+  return host;
 }
 
 const char* llvmVersion() { return LLVM_VERSION_STRING; }

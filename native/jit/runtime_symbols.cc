@@ -6,6 +6,8 @@
 
 #include <string>
 
+#include "pool/safepoint.h"
+
 // From the compiler's support library, which has no header.
 extern "C" {
 __int128_t __divti3(__int128_t, __int128_t);
@@ -46,6 +48,7 @@ uintptr_t runtimeSymbol(std::string_view name) {
   if (name == #routine) return addressOf<type>(routine); \
   ABREAST_ROUTINE(routine##f)
 
+  if (name == "safepoint") return addressOf(poll);
   ABREAST_MATH(floor, double(double));
   ABREAST_MATH(ceil, double(double));
   ABREAST_MATH(trunc, double(double));

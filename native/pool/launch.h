@@ -19,14 +19,17 @@ struct Launch {
   int64_t end;
   int64_t chunk;  // at least 1
   int threads;    // 1 to kMaxThreads
+  // Called every few milliseconds on the thread that launched, while a launch lasts. True stops it.
+  bool (*isInterrupted)(void* asker) = nullptr;
+  void* asker = nullptr;
 };
 
 // Both executors return once every piece has run, with the pieces' writes visible to the caller. They may be called
-// from any number of threads at once, and from inside a piece.
-void runOnPool(const Launch& launch);
+// from any number of threads at once, and from inside a piece. They return false if the launch was interrupted.
+bool runOnPool(const Launch& launch);
 
 // Requires hasOpenMp().
-void runOnOpenMp(const Launch& launch);
+bool runOnOpenMp(const Launch& launch);
 
 // Opens the OpenMP runtime on first use.
 bool hasOpenMp();

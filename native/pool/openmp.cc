@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 
+#include "pool/caller.h"
 #include "pool/launch.h"
 #include "pool/schedule.h"
 
@@ -33,18 +34,34 @@ const Runtime& runtime() {
   return opened;
 }
 
-void teamMember(void* schedule) { static_cast<Schedule*>(schedule)->work(runtime().threadNumber()); }
+struct Team {
+  Caller caller;
+  Schedule schedule;
+  Sleeper sleeper;
+};
+
+// Thread 0 is the one that launched.
+void teamMember(void* data) {
+  Team& team = *static_cast<Team*>(data);
+  const int seat = runtime().threadNumber();
+  if (seat == 0) return team.caller.lead(team.schedule, team.sleeper, true);
+  if (team.schedule.work(seat)) team.sleeper.wake();
+}
 
 }  // namespace
 
 bool hasOpenMp() { return runtime().parallel != nullptr; }
 
 // The team may be smaller than asked for, which a schedule allows. The region's closing barrier is the join.
-void runOnOpenMp(const Launch& launch) {
-  if (runIfTrivial(launch)) return;
-  Schedule schedule;
-  if (!schedule.reset(launch)) return runAlone(launch);
-  runtime().parallel(teamMember, &schedule, static_cast<unsigned>(schedule.seats()), 0);
+bool runOnOpenMp(const Launch& launch) {
+  Team team{Caller(launch), {}, {}};
+  if (runIfTrivial(launch, team.caller)) return !team.caller.interrupted();
+  if (team.schedule.reset(launch)) {
+    runtime().parallel(teamMember, &team, static_cast<unsigned>(team.schedule.seats()), 0);
+  } else {
+    runAlone(launch, team.caller);
+  }
+  return !team.caller.interrupted();
 }
 
 }  // namespace abreast

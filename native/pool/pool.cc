@@ -5,18 +5,17 @@
 // to arrive or to leave. So busy, late and missing helpers cost speed alone, and nested launches cannot deadlock.
 //
 // Slots and helpers are never freed, and helpers are detached: they neither delay exit nor see it destroy anything.
-#include <pthread.h>
-#include <signal.h>
-
 #include <algorithm>
 #include <atomic>
 #include <new>
 
+#include "pool/caller.h"
 #include "pool/cores.h"
 #include "pool/launch.h"
 #include "pool/schedule.h"
 #include "pool/sleeper.h"
 #include "pool/task_stepper.h"
+#include "pool/threads.h"
 
 namespace abreast {
 namespace {
@@ -24,8 +23,6 @@ namespace {
 // One bit of a helper's invitations for each. Launches beyond this many at once run on their callers alone.
 constexpr int kSlots = 64;
 constexpr int kMaxHelpers = kMaxThreads - 1;
-// What Node gives a worker thread, so a kernel that fits on its caller's stack fits on a helper's.
-constexpr size_t kHelperStackBytes = 4 << 20;
 
 // Guards a job slot: two flags, and a count of the helpers inside.
 //
@@ -96,13 +93,13 @@ class Pool {
   }
 
   // False, with nothing run, if there is no slot or no memory for the launch.
-  bool tryRun(const Launch& launch) {
+  bool tryRun(const Launch& launch, Caller& caller) {
     int launchesAhead = 0;
     for (int slot = 0; slot < kSlots; slot++) {
       Gate& gate = jobs_[slot].gate;
       if (gate.tryOwn()) {
         const bool ready = jobs_[slot].schedule.reset(launch);
-        if (ready) lead(slot, launchesAhead);
+        if (ready) lead(slot, launchesAhead, caller);
         gate.close();
         return ready;
       }
@@ -112,7 +109,7 @@ class Pool {
   }
 
  private:
-  void lead(int slot, int launchesAhead) {
+  void lead(int slot, int launchesAhead, Caller& caller) {
     Job& job = jobs_[slot];
     const int wanted = job.schedule.seats() - 1;
     const int ring = std::max(wanted, cores_ - 1);
@@ -122,8 +119,7 @@ class Pool {
     job.gate.open();
 
     inviteChildren(slot, 0);
-    job.schedule.work(0);
-    job.caller.waitUntil([&] { return job.schedule.finished(); }, job.spin);
+    caller.lead(job.schedule, job.caller, job.spin);
   }
 
   void inviteChildren(int slot, int seat) {
@@ -155,34 +151,12 @@ class Pool {
       }
     }
     if (helper->started.load(std::memory_order_relaxed) || helper->started.exchange(true)) return helper;
-    if (startThread(helper)) return helper;
+    if (startThread(threadMain, helper)) return helper;
     helper->started.store(false);
     return nullptr;
   }
 
-  static bool startThread(Helper* helper) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0) return false;
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, kHelperStackBytes);
-
-    // The thread inherits this mask, so the process's signals keep going to threads that expect them.
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread;
-    const int status = pthread_create(&thread, &attributes, threadMain, helper);
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-    pthread_attr_destroy(&attributes);
-    return status == 0;
-  }
-
-  static void* threadMain(void* helper) {
-#ifdef __linux__
-    pthread_setname_np(pthread_self(), "abreast");
-#endif
-    instance()->serve(*static_cast<Helper*>(helper));
-  }
+  static void* threadMain(void* helper) { instance()->serve(*static_cast<Helper*>(helper)); }
 
   [[noreturn]] void serve(Helper& helper) {
     bool spin = false;
@@ -219,10 +193,13 @@ class Pool {
 
 }  // namespace
 
-void runOnPool(const Launch& launch) {
-  if (runIfTrivial(launch)) return;
-  Pool* pool = Pool::instance();
-  if (!pool || !pool->tryRun(launch)) runAlone(launch);
+bool runOnPool(const Launch& launch) {
+  Caller caller(launch);
+  if (!runIfTrivial(launch, caller)) {
+    Pool* pool = Pool::instance();
+    if (!pool || !pool->tryRun(launch, caller)) runAlone(launch, caller);
+  }
+  return !caller.interrupted();
 }
 
 }  // namespace abreast

@@ -14,24 +14,39 @@ constexpr TaskStepper kPartStepper(1);
 
 int64_t countPieces(const Launch& launch) { return (launch.end - launch.begin - 1) / launch.chunk + 1; }
 
-void runPiece(const Launch& launch, int64_t ordinal, int seat) {
+bool runPiece(const Launch& launch, int64_t ordinal, int seat, Watch& watch) {
   const int64_t begin = launch.begin + ordinal * launch.chunk;
-  launch.kernel(launch.frame, begin, begin + std::min(launch.chunk, launch.end - begin), seat);
+  return runWatched(launch, begin, begin + std::min(launch.chunk, launch.end - begin), seat, watch);
 }
 
 }  // namespace
 
-bool runIfTrivial(const Launch& launch) {
+bool runIfTrivial(const Launch& launch, Watch& watch) {
   if (launch.begin >= launch.end) return true;
   if (launch.threads > 1 && launch.end - launch.begin > launch.chunk) return false;
-  launch.kernel(launch.frame, launch.begin, launch.end, 0);
+  runWatched(launch, launch.begin, launch.end, 0, watch);
   return true;
 }
 
-void runAlone(const Launch& launch) {
+void runAlone(const Launch& launch, Watch& watch) {
   const int64_t pieces = countPieces(launch);
-  for (int64_t ordinal = 0; ordinal < pieces; ordinal++) runPiece(launch, ordinal, 0);
+  for (int64_t ordinal = 0; ordinal < pieces && !watch.mustStop(); ordinal++) runPiece(launch, ordinal, 0, watch);
 }
+
+class Schedule::Seat final : public Watch {
+ public:
+  Seat(Schedule& schedule, Watch* own) : schedule_(schedule), own_(own) {}
+
+  bool mustStop() override {
+    if (own_ && own_->mustStop()) schedule_.stop();
+    return schedule_.stopped();
+  }
+  bool mustLeave() override { return own_ && !schedule_.stopped() && own_->mustLeave(); }
+
+ private:
+  Schedule& schedule_;
+  Watch* const own_;
+};
 
 bool Schedule::reset(const Launch& launch) {
   const int64_t pieces = countPieces(launch);
@@ -51,29 +66,44 @@ bool Schedule::reset(const Launch& launch) {
     part.count = share + (seat < extra ? 1 : 0);
     kPartStepper.start(part.count, part.cursor, 1);
   }
+  stopped_.store(false, std::memory_order_relaxed);
   unfinished_.store(pieces, std::memory_order_relaxed);
   return true;
 }
 
-// Cursors only grow, so a part that was seen empty stays empty, and one round over the parts is enough.
-bool Schedule::work(int seat) {
+// A part that was seen empty stays empty, so one round over the parts is enough.
+bool Schedule::work(int seat, Watch* watch) {
+  Seat own(*this, watch);
   for (int visited = 0, owner = seat; visited < seats_; visited++, owner = owner + 1 < seats_ ? owner + 1 : 0) {
-    const int64_t ran = drain(parts_[owner], seat);
-    if (ran > 0 && unfinished_.fetch_sub(ran) == ran) return true;
+    const int64_t counted = drain(parts_[owner], seat, own);
+    if (counted > 0 && unfinished_.fetch_sub(counted) == counted) return true;
   }
   return false;
 }
 
-int64_t Schedule::drain(Part& part, int seat) const {
-  int64_t ran = 0;
+int64_t Schedule::drain(Part& part, int seat, Seat& watch) const {
+  int64_t counted = 0;
   // Looking first keeps the line of an empty part shared while every seat passes by.
-  while (part.cursor.load(std::memory_order_relaxed) < part.count) {
+  while (part.cursor.load(std::memory_order_relaxed) < part.count && !watch.mustLeave()) {
+    if (watch.mustStop()) {
+      // One exchange claims all that is left, so each piece is still counted by exactly one seat.
+      return counted + std::max<int64_t>(part.count - part.cursor.exchange(part.count, std::memory_order_relaxed), 0);
+    }
     const int64_t index = kPartStepper.next(part.count, part.cursor, 1).index;
     if (index >= part.count) break;
-    runPiece(launch_, part.first + index, seat);
-    ran++;
+    runPiece(launch_, part.first + index, seat, watch);
+    counted++;
   }
-  return ran;
+  return counted;
+}
+
+bool Schedule::hasUnclaimed() const {
+  return std::any_of(parts_.get(), parts_.get() + seats_,
+                     [](const Part& part) { return part.cursor.load(std::memory_order_relaxed) < part.count; });
+}
+
+int64_t Schedule::done() const {
+  return std::min((countPieces(launch_) - unfinished_.load()) * launch_.chunk, launch_.end - launch_.begin);
 }
 
 }  // namespace abreast

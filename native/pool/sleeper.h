@@ -24,6 +24,19 @@ class Sleeper {
     asleep_.store(false);
   }
 
+  // The same, but it calls `tick`, with no lock held, after each `period` asleep.
+  template <typename Ready, typename Tick>
+  void waitUntil(Ready ready, bool spin, std::chrono::milliseconds period, Tick tick) {
+    if (ready() || (spin && spinUntil(ready))) return;
+    for (;; tick()) {
+      std::unique_lock lock(mutex_);
+      asleep_.store(true);
+      const bool isReady = woken_.wait_for(lock, period, ready);
+      asleep_.store(false);
+      if (isReady) return;
+    }
+  }
+
   void wake() {
     if (!asleep_.load()) return;
     // Released before notifying, so that the waiter does not wake only to block on it.

@@ -31,13 +31,28 @@ function callRoutine(gang: Gang, routine: string, args: readonly Operand[]): Ope
   return writer.load(result);
 }
 
+/**
+ * Keeps LLVM's passes from seeing a minimum or a maximum in a comparison and a select. Versions 14 to 19 merge two such
+ * that treat NaN differently. The addon takes the call out before it generates code.
+ */
+function opaque(writer: Writer, x: Operand): Operand {
+  const name = `@"opaque.${x.type}"`;
+  writer.define(`declare ${x.type} ${name}(${x.type}) nounwind readnone speculatable willreturn`);
+  return writer.call(name, x.type, [x]);
+}
+
 function onFloats(gang: Gang, value: Value, args: Operand[]): Operand {
   const { writer } = gang;
   const { op } = value;
   const [a, b] = args;
   if (op === 'rem' || op === 'call') return callRoutine(gang, value.detail.routine ?? 'fmod', args);
   if (op === 'add' || op === 'sub' || op === 'mul' || op === 'div') return writer.binary(`f${op}`, a, b);
-  if (op === 'lt' || op === 'le' || op === 'eq') return writer.compare(`fcmp o${op}`, a, b);
+  if (op === 'eq') return writer.compare('fcmp oeq', a, b);
+  if (op === 'lt' || op === 'le') {
+    const [left, right] = value.args;
+    const hidesLeft = right.op !== 'constant' && (left.op === 'constant' || left.id < right.id);
+    return writer.compare(`fcmp o${op}`, hidesLeft ? opaque(writer, a) : a, hidesLeft ? b : opaque(writer, b));
+  }
   if (op === 'neg') return writer.assign(a.type, `fneg ${typed(a)}`);
   return writer.intrinsic(op === 'abs' ? 'fabs' : op, a.type, args);
 }

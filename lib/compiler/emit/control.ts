@@ -20,6 +20,7 @@ import type { Bails } from './bails';
 import type { Gang } from './gang';
 import { vectorHints } from './hints';
 import { ArrayAccess, type Streaming } from './memory';
+import { workPerRound } from './polls';
 import { undefinedOf, zero, type Operand } from './writer';
 
 /** Code dearer than this, in cycles, is skipped when no lane wants it. Cheaper code runs masked, with no branch. */
@@ -159,9 +160,12 @@ export class BodyEmitter {
       values.map((value, k) => gang.as(value, lanes.shapeOf(loop.carried[k])));
     const variables = shaped(loop.initial).map((initial) => writer.variable(initial.type, initial));
     const running = lanes.leaks(loop) ? writer.variable(gang.maskType, gang.orAllOn(gang.mask)) : undefined;
-    const head = writer.label('loop');
-    writer.jump(head);
-    writer.place(head);
+    // A poll goes round an outer loop, which leaves the inner one free of calls for LLVM's vectoriser.
+    const [polled, head] = [writer.label('polled'), writer.label('loop')];
+    for (const label of [polled, head]) {
+      writer.jump(label);
+      writer.place(label);
+    }
     loop.carried.forEach((carried, k) => gang.define(carried, writer.load(variables[k])));
     if (running) gang.mask = writer.load(running);
 
@@ -171,7 +175,12 @@ export class BodyEmitter {
     shaped(loop.next).forEach((next, k) => writer.store(next, variables[k]));
     if (running) writer.store(gang.mask!, running);
     const unrolling = gang.width > 1 ? ['!"llvm.loop.unroll.runtime.disable"'] : [];
-    writer.jump(head, writer.loopHints([...unrolling, ...vectorHints(loop.body, gang.around.aliases)]));
+    const hints = writer.loopHints([...unrolling, ...vectorHints(loop.body, gang.around.aliases)]);
+    const work = workPerRound(loop);
+    if (work === undefined) return writer.jump(head, hints);
+    writer.jumpIf(gang.around.polls.spend(work), true, head, hints);
+    gang.around.polls.poll();
+    writer.jump(polled);
   }
 }
 

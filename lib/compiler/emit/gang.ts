@@ -10,12 +10,14 @@ import type { LanePlan } from '../passes/cost';
 import type { Lanes, Shape } from '../passes/lanes';
 import type { Target } from '../target';
 import type { Frame } from './frame';
+import type { Polls } from './polls';
 import { constant, constants, scalarType, vectorType, zero, type Operand, type Writer } from './writer';
 
 export interface Surroundings {
   readonly writer: Writer;
   readonly aliases: Aliases;
   readonly frame: Frame;
+  readonly polls: Polls;
   readonly worker: Operand;
   /** How many lanes of each worker have their own copy of a lane's memory. */
   readonly copies: number;

@@ -12,6 +12,7 @@ import { Frame } from './frame';
 import { Gang, type Surroundings } from './gang';
 import { NO_VECTORS, vectorHints } from './hints';
 import type { Streaming } from './memory';
+import { BUDGET, Polls, uncountedWork } from './polls';
 import { constant, scalarType, Writer, type Operand } from './writer';
 
 export interface Body extends LanePlan {
@@ -37,6 +38,11 @@ export interface Program {
   readonly streamed: readonly Store[];
 }
 
+/** A lighter body is not counted gang by gang. Its rows are cut into stretches that each use up about one budget. */
+const HEAVY_GANG = 256;
+/** Stretches that are multiples of this leave each other aligned. */
+const ALIGNED_GANGS = 64;
+
 const i64 = (value: number): Operand => constant('i64', value);
 
 class Driver {
@@ -45,14 +51,18 @@ class Driver {
   /** The present row: its outer indices, and what to add to an innermost index to get a position. */
   private outer: Operand[] = [];
   private toPosition = i64(0);
+  /** The most that one gang does between polls. */
+  private readonly work: number;
 
   constructor(private readonly program: Program) {
     const { writer } = this;
+    this.work = uncountedWork((program.edge ?? program.main).kernel.root.body);
     this.around = {
       writer,
       aliases: program.aliases,
       copies: program.main.width,
       frame: new Frame(writer),
+      polls: new Polls(writer),
       worker: { type: 'i64', name: '%worker' },
       exit: writer.label('exit'),
     };
@@ -75,8 +85,14 @@ class Driver {
       const from = indices.pop()!;
       this.outer = indices;
       this.toPosition = writer.binary('sub', position, from);
-      const to = this.min(writer.binary('add', inner.start, inner.count), writer.binary('sub', end, this.toPosition));
+      let to = this.min(writer.binary('add', inner.start, inner.count), writer.binary('sub', end, this.toPosition));
+      const isLight = this.work < HEAVY_GANG;
+      const { width } = program.main;
+      const gangs = Math.ceil(BUDGET / this.work / ALIGNED_GANGS) * ALIGNED_GANGS;
+      if (isLight) to = this.min(to, writer.binary('add', from, gangs * width));
       this.row(from, to);
+      const itemWork = Math.ceil(this.work / Math.min(width, 4));
+      if (isLight) this.around.polls.pollAfter(writer.binary('mul', writer.binary('sub', to, from), itemWork));
       writer.store(writer.binary('add', to, this.toPosition), cursor);
     };
     writer.repeat('row', () => writer.compare('icmp slt', writer.load(cursor), end), row, this.plainLoop());
@@ -102,6 +118,7 @@ class Driver {
       this.gang(body, at, limit, body === main ? streaming : undefined);
       const next = writer.binary('add nsw', at, body.width);
       writer.store(limit ? this.min(next, limit) : next, index);
+      if (this.work >= HEAVY_GANG) this.around.polls.pollAfter(this.work);
     };
     const hints =
       main.width > 1 ? this.plainLoop() : writer.loopHints(vectorHints(main.kernel.root.body, program.aliases));

@@ -9,6 +9,7 @@ import { makeArray, makeObject, prototypeOfLiteral, writeCell } from './locals';
 import { prototypeOf, readProperty } from './members';
 import { bindPattern } from './patterns';
 import { Recursion, type Body, type Recur } from './recursion';
+import { constructReplayably, privateMethods } from './replays';
 import { lowerStatements, withTarget } from './statements';
 import { nameOfKey } from './states';
 import { lowerAsLoop } from './tail-calls';
@@ -22,6 +23,7 @@ import {
   NEVER,
   only,
   UNDEFINED,
+  type Closure,
   type JsValue,
   type Simple,
 } from './values';
@@ -106,6 +108,7 @@ function defineFields(cx: Context, { body }: ES.Class, instance: JsValue): void 
         : member.value
           ? cx.evaluate(inner, member.value)
           : literal(cx.builder, undefined);
+    if (member.type === 'MethodDefinition') privateMethods.add(value[0].is as Closure);
     cx.flow.split(instance, (object) => {
       if (object.kind !== 'local') throw unsupported(cx, member, 'is a field of an object from outside the loop');
       if (!key.startsWith('#')) return writeCell(cx, member, object, key, value);
@@ -195,7 +198,9 @@ function enter(caller: Context, frame: Context, node: ES.Function | ES.Class, ca
   const { builder, flow } = caller;
   const { callee, receiver, target } = call;
   if (node.type === 'ClassExpression' || node.type === 'ClassDeclaration') {
-    return target ? flow.block(() => constructClass(caller, frame, node, call)) : throwAt(caller, call.node);
+    return target
+      ? constructReplayably(caller, call, () => constructClass(caller, frame, node, call))
+      : throwAt(caller, call.node);
   }
   const fn = node as ES.Function;
   if (fn.async || fn.generator) throw unsupported(caller, call.node, 'calls an async or generator function');

@@ -60,7 +60,7 @@ export interface Call {
 
 export function placeOf(cx: Context, node: ES.Node): Place {
   const [start, end] = node.range!;
-  return cx.blamed ?? { source: cx.parsed.source, start, end, owner: cx.owner };
+  return cx.blamed ?? { within: cx.parsed.within, start, end, owner: cx.owner };
 }
 
 const USUAL_REMEDY = 'move it out of the loop';

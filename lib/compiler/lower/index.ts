@@ -1,9 +1,9 @@
 /** Lowers a loop's body to IR, with every call inlined. */
-import { collect, type Kernel } from '../ir/ir';
+import { accessesIn, arrayOf, collect, writes, type Kernel } from '../ir/ir';
 import { pruneUnused } from '../ir/prune';
 import { tooLarge, Unsupported } from '../obstacle';
 import type { Transfers } from '../transfers';
-import type { ArrayShape, World } from '../world';
+import type { ArrayShape, Memory, World } from '../world';
 import { invoke } from './calls';
 import type { Context } from './context';
 import { evaluate } from './expressions';
@@ -25,6 +25,9 @@ export interface Lowered {
   /** Arrays whose elements an item holds in cells. No other array may overlap them. */
   readonly exclusive: readonly ArrayShape[];
   readonly drawsRandom: boolean;
+  /** Whether an item may take any time at all. */
+  readonly hasLoops: boolean;
+  readonly written: readonly Memory[];
   /** Some branch could not be compiled. */
   readonly leavesToV8: boolean;
 }
@@ -46,7 +49,7 @@ function attempt(world: World, findings: Findings): Kernel {
       targets: [],
       calls: [],
     },
-    blamed: { source: 'the body', start: 0, end: Infinity },
+    blamed: { within: { source: 'the body' }, start: 0, end: Infinity },
   };
   surveyColumns(findings, world, false);
   findings.changed = false;
@@ -73,6 +76,8 @@ export function lower(given: World): Lowered {
       const leavesToV8 = collect(kernel.root.body, 'bail').some(({ cause }) => cause === 'opaque');
       return {
         kernel: pruneUnused(kernel),
+        hasLoops: collect(kernel.root.body, 'loop').length > 0,
+        written: [...new Set(accessesIn(kernel.root.body).filter(writes).map(arrayOf))],
         leavesToV8,
         transfers,
         exclusive: [...promoted.keys()],

@@ -21,6 +21,8 @@ type Counter = 'draws' | 'objects' | 'units' | 'unknowns';
 export class Item {
   readonly indices: readonly Value[];
   readonly held = new Map<string, Held>();
+  /** Rises whenever lowering meets something that changes as the loop runs. */
+  contacts = 0;
   private readonly lastRows = new Map<Field, Cell>();
   private readonly counters: Record<Counter, Cell>;
 
@@ -47,6 +49,7 @@ export class Item {
   /** Gives a counter's value, and then adds to it. */
   take(counter: Counter, amount: Value): Value {
     const { flow } = this;
+    if (counter !== 'objects') this.contacts++;
     const before = numberIn(flow.read(this.counters[counter]), flow.builder);
     flow.write(this.counters[counter], scalar(flow.builder, flow.builder.binary('add', before, amount)));
     return before;
@@ -82,6 +85,7 @@ export class Item {
 
   /** What this attempt found to be written is held only from the next one on. */
   private holding(name: string): Held {
+    this.contacts++;
     const held = this.held.get(name);
     if (!held) throw new Restart();
     return held;

@@ -97,10 +97,17 @@ interface Entry {
   readonly fields?: Map<string | symbol, Layout>;
 }
 
-function signatureOf({ form, prototype, cells, memory }: Local): string {
+function signatureOf({ form, prototype, cells, memory, replay }: Local): string {
   const keys = [...cells.keys()].filter((key) => typeof key === 'string');
   // The elements of a short array may differ, as an array's keys have only one order.
-  return JSON.stringify([form, prototype?.reference, memory?.name, form === 'Object' && keys]);
+  return JSON.stringify([
+    form,
+    prototype?.reference,
+    memory?.name,
+    replay?.callee.reference,
+    replay?.count,
+    form === 'Object' && keys,
+  ]);
 }
 
 export class Layout {

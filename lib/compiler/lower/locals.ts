@@ -11,6 +11,7 @@ import { obstacleAt, placeOf, unsupported, type Context } from './context';
 import { elementForm } from './conversions';
 import { LOCAL_CAPACITY } from './findings';
 import { inBounds, store } from './memory';
+import { CHANGED } from './replays';
 import { intrinsic } from './shapes';
 import { elementsOf, ESCAPED, IDENTITY, loadValue, storeValue } from './storage';
 import { ABSENT, literal, numberIn, only, scalar, type Closure, type JsValue, type Local } from './values';
@@ -38,6 +39,7 @@ export function assertChangeable(cx: Context, node: ES.Node, object: Local): voi
     numberIn(readCell(cx, object, ESCAPED), cx.builder),
     obstacleAt(cx, node, 'changes an object after storing it', remedy),
   );
+  if (object.replay) setCell(cx, object, CHANGED, literal(cx.builder, true));
 }
 
 export function writeCell(cx: Context, node: ES.Node, object: Local, key: string, value: JsValue): void {

@@ -1,7 +1,7 @@
 import { parse } from 'acorn';
 import { analyze, type Scope, type ScopeManager, type Variable } from 'eslint-scope';
 import type * as ES from 'estree';
-import { tooLarge, Unsupported } from '../obstacle';
+import { tooLarge, Unsupported, type Place } from '../obstacle';
 
 const LONGEST_SOURCE = 200_000;
 
@@ -9,7 +9,7 @@ export interface ParsedFunction {
   readonly node: ES.Function | ES.Class;
   readonly text: string;
   /** The text that the nodes' ranges refer to. */
-  readonly source: string;
+  readonly within: Place['within'];
   readonly scopes: ScopeManager;
   /** The local variable that each identifier means. Free variables are absent. */
   readonly locals: ReadonlyMap<ES.Node, Variable>;
@@ -87,7 +87,7 @@ export function parseFunction(text: string): ParsedFunction {
     const { through } = scopes.globalScope!;
     const namesOf = (uses: typeof through): string[] => [...new Set(uses.map(({ identifier }) => identifier.name))];
     const [freeNames, assignedNames] = [through, through.filter((use) => use.isWrite())].map(namesOf);
-    return { node, text, source, scopes, locals, freeNames, assignedNames };
+    return { node, text, within: { source }, scopes, locals, freeNames, assignedNames };
   }
   throw new Unsupported(
     'a function uses `import.meta`, or `super` from outside itself',

@@ -5,9 +5,10 @@ import { constantOf, type Value } from '../ir/ir';
 import { Unsupported } from '../obstacle';
 import type { Column, Kind, Storage } from '../transfers';
 import type { Captured, Memory, Primitive } from '../world';
-import { known, placeOf, unsupported, type Context } from './context';
+import { known, obstacleAt, placeOf, unsupported, type Context } from './context';
 import { assertSettled, type Findings } from './findings';
 import { load, plus, store } from './memory';
+import { ARGUMENTS, CHANGED } from './replays';
 import {
   ABSENT,
   literal,
@@ -43,7 +44,7 @@ function keyOf(kind: Blueprint): string {
     case 'text':
       return `text ${kind.units.addressSlot}`;
     case 'made':
-      return JSON.stringify([kind.form, kind.prototype?.reference, ...kind.fields.keys()]);
+      return JSON.stringify([kind.form, kind.prototype?.reference, kind.callee?.reference, ...kind.fields.keys()]);
     case 'list':
       return `list ${kind.form} ${kind.prototype.reference}`;
     default:
@@ -100,6 +101,11 @@ export function elementsOf(findings: Findings, storage: Storage, form: ArrayClas
   return kindIn(findings, storage, { is: element.kind === 'bigint' ? 'bigint' : 'number' }, element).parts[0];
 }
 
+const unreadable = (what: string): Simple => ({
+  kind: 'unknown',
+  obstacle: { cause: `reads back ${what} that the loop made`, remedy: 'keep it in a variable' },
+});
+
 function loadKind(cx: Context, node: ES.Node, kind: Kind, index: Value, holds: Value): Simple {
   const { builder, flow } = cx;
   const [first, second] = kind.parts.map((part) => load(cx, node, part, index, holds));
@@ -117,14 +123,16 @@ function loadKind(cx: Context, node: ES.Node, kind: Kind, index: Value, holds: V
       return { kind: kind.is, value: builder.not(builder.compare('eq', first, builder.constant(0))) };
     case 'row':
       return { kind: 'row', table: kind.table, value: first };
-    case 'text':
-      return { kind: 'text', array: kind.units, offset: first, length: second };
+    case 'text': {
+      if (kind.units.scope === 'lane') return { kind: 'text', array: kind.units, offset: first, length: second };
+      // Items that race, under a false `independent`, may leave one's offset with another's length.
+      const room = builder.binary('sub', builder.input(kind.units.lengthSlot), first);
+      return { kind: 'text', array: kind.units, offset: first, length: builder.binary('min', second, room) };
+    }
     case 'list':
-      return {
-        kind: 'unknown',
-        obstacle: { cause: 'reads back an array that the loop made', remedy: 'keep it in a variable' },
-      };
+      return unreadable('an array');
     case 'made': {
+      if (kind.callee) return unreadable('an object with private fields');
       const born = flow.now();
       const cells = new Map<string | symbol, Cell>();
       const define = (key: string | symbol, value: JsValue): void =>
@@ -191,9 +199,16 @@ function storeObject(
 ): [Kind, Value[]] {
   const { builder, findings, flow } = cx;
   const { form, prototype, cells, memory } = object;
-  const keys = [...cells.keys()].filter((key) => typeof key === 'string');
-  if (object.isVague || depth === DEEPEST_OBJECT || (memory && storage.scope === 'lane')) {
+  const replay = storage.scope === 'lane' ? undefined : object.replay;
+  const keys = replay
+    ? ARGUMENTS.slice(0, replay.count)
+    : [...cells.keys()].filter((key): boolean => typeof key === 'string');
+  if ((object.isVague && !replay) || depth === DEEPEST_OBJECT || (memory && storage.scope === 'lane')) {
     throw unsupported(cx, node, 'stores an object that compiled code cannot rebuild', 'store its plain fields');
+  }
+  if (replay) {
+    const problem = 'stores an object with private fields that has changed since it was made';
+    flow.leave(numberIn(flow.read(cells.get(CHANGED)!), builder), obstacleAt(cx, node, problem, 'make a new one'));
   }
   const escaped = cells.get(ESCAPED)!;
   if (constantOf(numberIn(flow.read(escaped), builder)) !== false) findings.mark('shared identities');
@@ -212,10 +227,12 @@ function storeObject(
     flow.count(() => length, copy);
     return [kind, [identity, offset, length]];
   }
-  const name = `${storage.name}.${keyOf({ is: 'made', form, prototype, fields: new Map(keys.map((key) => [key, storage])) })}`;
-  const fields = new Map(keys.map((key, k) => [key, findings.storage(`${name}.${k}`, storage.scope)]));
-  for (const [key, field] of fields) storeValue(cx, node, field, index, flow.read(cells.get(key)!), depth + 1);
-  return [kindIn(findings, storage, { is: 'made', form, prototype, fields }), [identity]];
+  const made = { is: 'made', form, prototype, callee: replay?.callee } as const;
+  const names = keys.map((key, k) => (typeof key === 'string' ? key : String(k)));
+  const name = `${storage.name}.${keyOf({ ...made, fields: new Map(names.map((key) => [key, storage])) })}`;
+  const fields = names.map((key, k) => [key, findings.storage(`${name}.${k}`, storage.scope)] as const);
+  fields.forEach(([, field], k) => storeValue(cx, node, field, index, flow.read(cells.get(keys[k])!), depth + 1));
+  return [kindIn(findings, storage, { ...made, fields: new Map(fields) }), [identity]];
 }
 
 function storeSimple(

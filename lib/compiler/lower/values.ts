@@ -45,6 +45,8 @@ export interface Local {
   readonly isCopy?: boolean;
   /** Its keys are not known, or not in order, so it cannot escape. */
   isVague?: boolean;
+  /** It can escape all the same, by a second call of its constructor. */
+  replay?: { readonly callee: Captured; readonly count: number };
 }
 
 /** Elements from `offset` on. */

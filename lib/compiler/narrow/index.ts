@@ -28,7 +28,7 @@ import { exactly, type Step } from './step';
 import { rangeOfType, Types } from './types';
 
 /** A loop's count is rounded up to one of these, which keeps its guard loose. */
-const ROUND_COUNTS = [2 ** 6, 2 ** 10, 2 ** 20];
+const ROUND_COUNTS = [2 ** 6, 2 ** 10, 2 ** 12, 2 ** 20];
 
 class Narrower extends Rewriter {
   private readonly types: Types;

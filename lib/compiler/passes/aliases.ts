@@ -8,7 +8,7 @@ export class Aliases {
   private readonly read = new Set<number>();
   private readonly written = new Set<number>();
   /** Each written array with each array of another group. */
-  private readonly apart: [Memory, Memory][];
+  readonly apart: readonly (readonly [Memory, Memory])[];
 
   constructor(kernel: Kernel, frame: Float64Array) {
     const accesses = accessesIn(kernel.root.body);
@@ -44,9 +44,9 @@ export class Aliases {
   isWritten(array: Memory): boolean {
     return this.written.has(this.groupOf(array));
   }
+}
 
-  /** Whether the groups are still apart in another call. */
-  holdIn(frame: Float64Array): boolean {
-    return this.apart.every(([a, b]) => !overlaps(a, b, frame));
-  }
+/** Whether the groups are still apart in another call. */
+export function areApart(pairs: Aliases['apart'], frame: Float64Array): boolean {
+  return pairs.every(([a, b]) => !overlaps(a, b, frame));
 }

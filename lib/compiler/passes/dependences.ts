@@ -3,6 +3,7 @@
  * call's real addresses and numbers, so it also sees views that overlap. It may report a conflict that cannot happen,
  * but misses none.
  */
+import { isSameElement } from '../elements';
 import type { Memory } from '../world';
 import type { Footprint, Part } from './footprints';
 
@@ -105,7 +106,11 @@ export function* conflictsAmong(footprints: readonly Footprint<number>[], frame:
   for (const write of footprints) {
     const collides = (other: Footprint<number>): boolean => {
       if (!overlaps(write.array, other.array, frame)) return false;
-      if (write.commutes && write.commutes === other.commutes && write.array.element === other.array.element)
+      if (
+        write.commutes &&
+        write.commutes === other.commutes &&
+        isSameElement(write.array.element, other.array.element)
+      )
         return false;
       return mayCollide(write, other, frame[other.array.addressSlot] - frame[write.array.addressSlot]);
     };

@@ -2,7 +2,7 @@
  * Shared state that is not a race. A counter, a histogram, a maximum or a hoisted temporary gets a copy for each lane,
  * or atomic updates, after which the items no longer depend on each other.
  */
-import { ELEMENTS, type Element } from '../elements';
+import { ELEMENTS, isSameElement, type Element } from '../elements';
 import {
   accessesIn,
   arrayOf,
@@ -94,7 +94,7 @@ class Planner {
     const capacity = index === undefined ? undefined : 1;
     const { lengthSlot, isFlag } = array;
     const own = { name: `${array.name}.${name}`, element, addressSlot: this.given.newSlot(), lengthSlot, capacity };
-    return { ...own, scope: 'lane', isFlag: isFlag && element === array.element };
+    return { ...own, scope: 'lane', isFlag: isFlag && isSameElement(element, array.element) };
   }
 
   /** Whether V8 can be left to write the place, by running the last item. An item with no loop is brief there. */

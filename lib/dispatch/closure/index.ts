@@ -17,6 +17,7 @@ export { isBlockCoverageOn } from './debugger.js';
 export { mainGlobal };
 export { obtain, type Wish } from './obtain.js';
 export { locate, locateCall, type Position } from './positions.js';
+export { callersOf } from './stack.js';
 export { Unreadable, type AnyFunction };
 
 /** A closure whose names are each a constant, or lead to the top level of the main realm and always will. */

@@ -42,10 +42,16 @@ const NAME = /^#?[\p{ID_Start}$_][\p{ID_Continue}$\u200c\u200d]*$/u;
 
 /**
  * Calls `run` once, and records what it can for `bindingOf` and `privateNameOf` from the calls that it makes. The
- * functions in `through` lend their variables to those that are not called. Throws only what `run` throws.
+ * functions in `through` lend their variables to those that are not called. `onGrant` is called before the first
+ * statement of each function that has given something. Throws only what `run` throws.
  */
-export function obtain(wishes: readonly Wish[], run: () => void, through: readonly AnyFunction[] = []): void {
-  const removeTraps = attempt(() => prepare(wishes, through));
+export function obtain(
+  wishes: readonly Wish[],
+  run: () => void,
+  through: readonly AnyFunction[] = [],
+  onGrant?: () => void,
+): void {
+  const removeTraps = attempt(() => prepare(wishes, through, onGrant));
   try {
     run();
   } finally {
@@ -53,7 +59,11 @@ export function obtain(wishes: readonly Wish[], run: () => void, through: readon
   }
 }
 
-function prepare(wishes: readonly Wish[], through: readonly AnyFunction[]): (() => void) | undefined {
+function prepare(
+  wishes: readonly Wish[],
+  through: readonly AnyFunction[],
+  onGrant: (() => void) | undefined,
+): (() => void) | undefined {
   const views = new Map<AnyFunction, View | Unreadable>();
   const viewOf = (fn: AnyFunction) => views.get(fn) ?? views.set(fn, inspect(fn)).get(fn);
   const open: OpenWish[] = [];
@@ -72,7 +82,7 @@ function prepare(wishes: readonly Wish[], through: readonly AnyFunction[]): (() 
     if (view.site.mayUseLocalEarly(fn)) continue;
     sources.set(view.site, (sources.get(view.site) ?? new Map<AnyFunction, View>()).set(fn, view));
   }
-  const traps = Array.from(sources.values(), (hosts) => makeTrap(hosts, open));
+  const traps = Array.from(sources.values(), (hosts) => makeTrap(hosts, open, onGrant));
   return setTraps(
     open[0].view.connection,
     traps.filter((trap) => trap.isWanted()),
@@ -108,7 +118,7 @@ function examine({ fn, name }: Wish, view: View): OpenWish | undefined {
 }
 
 /** `hosts` are closures of one source. */
-function makeTrap(hosts: ReadonlyMap<AnyFunction, View>, open: readonly OpenWish[]): Trap {
+function makeTrap(hosts: ReadonlyMap<AnyFunction, View>, open: readonly OpenWish[], onGrant?: () => void): Trap {
   const views = [...hosts.values()];
   const wishes = open.filter((wish) => hosts.has(wish.fn) || views.some((view) => mayShare(view, wish)));
   const names = [...new Set(wishes.map(({ name }) => name))];
@@ -126,6 +136,7 @@ function makeTrap(hosts: ReadonlyMap<AnyFunction, View>, open: readonly OpenWish
         wanted.filter(({ scope }) => scope),
         accessors as Map<string, Accessors>,
       );
+      onGrant?.();
     },
   };
 }

@@ -40,9 +40,9 @@ export function locate(fn: AnyFunction, offset = 0): Position | undefined {
   }
 }
 
-/** The position of the call of `callee`, which is running. */
-export function locateCall(callee: AnyFunction): Position | undefined {
-  const site = callersOf(callee, 2).find((frame) => frame.getFileName() !== TESTING);
+/** The position of the call of `callee`, which is running unless its callers are given. */
+export function locateCall(callee: AnyFunction, callers = callersOf(callee, 2)): Position | undefined {
+  const site = callers.find((frame) => frame.getFileName() !== TESTING);
   const [line, column] = [site?.getLineNumber(), site?.getColumnNumber()];
   if (!site || !line || !column) return undefined;
   const name = site.getScriptNameOrSourceURL();

@@ -25,7 +25,6 @@ export interface Span {
   readonly end: number;
 }
 
-
 export const LINE_END = /\r\n?|[\n\u2028\u2029]/;
 /** The word, or an escape for one of its letters. */
 const EVAL = /\beval\b|\\u\{?0*(?:65|76|61|6[cC])/;

@@ -1,8 +1,8 @@
 /** `parallelMap` and `parallelFilter`. */
 import { addon } from '../../addon';
 import { arrayClassOf, byteLengthOf, newTypedArray, type TypedArray } from '../intrinsics';
-import { plainJob, type Pass, type Strategy } from '../job';
-import { runJob } from '../run';
+import { plainJob, type Pass, type Strategy, type Work } from '../job';
+import { inBatches, type Steps } from '../steps';
 import { runStep, wrap, type Vocabulary } from './wrappers';
 
 export type AnyArray = TypedArray | unknown[];
@@ -41,11 +41,11 @@ function visiting(array: AnyArray, statement: (vocabulary: Vocabulary, verdict: 
 
 const nameFor = (name: string, array: AnyArray): string => `${name} ${Array.isArray(array)}`;
 
-export function map(user: Pass, array: AnyArray, into: AnyArray | undefined): AnyArray {
+export function map(user: Pass, array: AnyArray, into: AnyArray | undefined): Work {
   const out = into ?? newOfSpecies(array, user.loop.total);
   const write = visiting(array, (_, result) => `out[i0] = ${result};`);
-  runJob(plainJob(wrap(user, { name: nameFor('map', array), values: { array, out }, write }), user));
-  return out;
+  const job = plainJob(wrap(user, { name: nameFor('map', array), values: { array, out }, write }), user);
+  return { job: { ...job, data: into ? [array, into] : [array] }, result: () => out };
 }
 
 function countBlock(block: number, ends: Float64Array, flags: Uint8Array): void {
@@ -64,18 +64,20 @@ function copyBlock(block: number, ends: Float64Array, flags: Uint8Array, array: 
   }
 }
 
-function compact(user: Pass, array: AnyArray, kept: AnyArray, count: number, flags: Uint8Array): AnyArray {
+function* compact(user: Pass, array: AnyArray, kept: AnyArray, count: number, flags: Uint8Array): Steps<AnyArray> {
   if (Array.isArray(array)) {
-    for (let k = 0; k < flags.length; k++) if (flags[k]) (kept as unknown[]).push(array[k]);
+    yield* inBatches(flags.length, (from, to) => {
+      for (let k = from; k < to; k++) if (flags[k]) (kept as unknown[]).push(array[k]);
+    });
     return kept;
   }
   const blocks = flags.length / BLOCK;
   const ends = new Float64Array(blocks + 1);
   ends[0] = count;
-  runStep(user, [blocks], countBlock, [ends, flags]);
+  yield* runStep(user, [blocks], countBlock, [ends, flags]);
   for (let block = 0; block < blocks; block++) ends[block + 1] += ends[block];
   const out = withPrefix(array, kept, count, ends[blocks]);
-  runStep(user, [blocks], copyBlock, [ends, flags, array, out], true);
+  yield* runStep(user, [blocks], copyBlock, [ends, flags, array, out], true);
   return out;
 }
 
@@ -85,7 +87,7 @@ function withPrefix(array: AnyArray, kept: AnyArray, count: number, length: numb
   return out;
 }
 
-export function filter(user: Pass, array: AnyArray): AnyArray {
+export function filter(user: Pass, array: AnyArray): Work {
   const { total } = user.loop;
   const arrayClass = arrayClassOf(array);
   // Only the pages that are written are ever mapped.
@@ -109,16 +111,19 @@ export function filter(user: Pass, array: AnyArray): AnyArray {
     return {
       ...pass,
       objection: ({ written, hasOpaqueBails }) => (written.length > 1 || hasOpaqueBails ? HAS_EFFECTS : undefined),
-      run(runner) {
+      *run(runner) {
         if (flags.length >= LARGE_OUTPUT) askForHugePages(flags);
-        runner(pass, from);
-        result = compact(user, array, kept, state.count, flags);
+        yield* runner(pass, from);
+        result = yield* compact(user, array, kept, state.count, flags);
       },
     };
   };
-  runJob({
-    ...inOrder,
-    strategies: (from) => [...(total < 2 ** 32 ? [byFlags(from)] : []), ...inOrder.strategies(from)],
-  });
-  return result ?? (arrayClass ? withPrefix(array, kept, state.count, state.count) : kept);
+  const strategies = (from: number): Strategy[] => [
+    ...(total < 2 ** 32 ? [byFlags(from)] : []),
+    ...inOrder.strategies(from),
+  ];
+  return {
+    job: { ...inOrder, data: [array], strategies },
+    result: () => result ?? (arrayClass ? withPrefix(array, kept, state.count, state.count) : kept),
+  };
 }

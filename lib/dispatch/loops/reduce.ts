@@ -2,8 +2,8 @@
  * `parallelReduce`. Regrouped values are taken in blocks of 4,096 by position. A block has `lanes` running totals, and
  * each value joins the one of its position modulo `lanes`. The totals then join the result, in order.
  */
-import { plainJob, type Job, type Pass, type Strategy } from '../job';
-import { runJob } from '../run';
+import { leaveToV8, plainJob, type Job, type Pass, type Strategy, type Work } from '../job';
+import type { Steps } from '../steps';
 import {
   ARITHMETIC,
   isNumberLike,
@@ -116,14 +116,14 @@ function totalLane(
   totals[block * lanes + lane] = typeof total === 'number' ? total : NaN;
 }
 
-function foldBuffer(user: Pass, folder: Folder, values: Float64Array, from: number, to: number): void {
+function* foldBuffer(user: Pass, folder: Folder, values: Float64Array, from: number, to: number): Steps {
   const { lanes, regroup } = folder;
   const first = Math.min(to, from + ((BLOCK - folder.pending) % BLOCK));
   const blocks = Math.floor((to - first) / BLOCK);
   folder.feedNumbers(values, from, first);
   if (blocks > 0) {
     const totals = takeBuffer(blocks * lanes);
-    runStep(user, [blocks, lanes], totalLane, [totals, values, first, lanes, regroup]);
+    yield* runStep(user, [blocks, lanes], totalLane, [totals, values, first, lanes, regroup]);
     // A NaN from the user's own `combine` may stand for a value that is no number.
     if (lanes > 1 || !totals.subarray(0, blocks).includes(NaN)) folder.join(totals, blocks * lanes);
     else for (let k = first; k < first + blocks * BLOCK; k += BLOCK) folder.feedNumbers(values, k, k + BLOCK);
@@ -170,7 +170,7 @@ function buffered(
     passOf,
     objection: ({ hasOpaqueBails }) => (hasOpaqueBails ? MAY_NOT_BE_NUMBER : undefined),
     consume: (_, values, first, end) => foldBuffer(user, folder, values, first, end),
-    finishInV8: (item) => feeding.inV8(item, total),
+    finishInV8: (item) => leaveToV8(feeding, item, total),
   });
 }
 
@@ -184,7 +184,11 @@ function fused(user: Pass, folder: Folder, combine: Combine, identity: number, f
   const passOf = (position: number, count: number): Pass =>
     wrap(user, {
       name: 'fused',
-      range: { starts: [0, 0], counts: [Math.ceil(count / BLOCK), LANES] },
+      range: {
+        starts: [0, 0],
+        counts: [Math.ceil(count / BLOCK), LANES],
+        reach: (lanes) => position + (lanes * BLOCK) / LANES,
+      },
       values: { totals, combine, identity, first: starts[0] + position, end: starts[0] + position + count },
       write: ({ call }) => `
         let total = identity;
@@ -198,14 +202,14 @@ function fused(user: Pass, folder: Folder, combine: Combine, identity: number, f
     ...passOf(start, Math.min(FUSED_ITEMS, end - start)),
     objection: ({ canBail, written, lanes, inOrder }) =>
       canBail || written.length > 1 || inOrder || lanes === 1 ? NOT_FUSED : undefined,
-    run(runner) {
+    *run(runner) {
       for (let position = start; position < end; position += FUSED_ITEMS) {
         const pass = passOf(position, Math.min(FUSED_ITEMS, end - position));
-        if (!ranCompiled(runner, pass)) return feeding.inV8(Math.max(position, from), total);
+        if (!(yield* ranCompiled(runner, pass))) return yield* leaveToV8(feeding, Math.max(position, from), total);
         if (position === start) folder.rewind();
         folder.join(totals, pass.loop.total);
       }
-      feeding.inV8(end, total);
+      yield* leaveToV8(feeding, end, total);
       returnBuffer(totals);
     },
   };
@@ -224,7 +228,7 @@ function groupingJob(user: Pass, folder: Folder, combine: Combine, identity: num
   return {
     ...feeding,
     strategies(from) {
-      if (!folder.isGrouping || !fitsWindows(loop)) return [{ ...user, objection: () => MAY_NOT_BE_NUMBER, run() {} }];
+      if (!folder.isGrouping || !fitsWindows(loop)) return [{ ...user, objection: () => MAY_NOT_BE_NUMBER, *run() {} }];
       const mayFuse = identity !== undefined && loop.counts.length === 1 && loop.total >= WORTH_FUSING;
       return [
         ...(mayFuse ? [fused(user, folder, combine, identity, from, feeding)] : []),
@@ -252,7 +256,7 @@ export function folderFor(
 }
 
 /** For values of any type, such as BigInts and objects. An item totals one block, so every engine groups alike. */
-function inBlocks(user: Pass, combine: Combine, initial: unknown): unknown {
+function inBlocks(user: Pass, combine: Combine, initial: unknown): Work {
   const { starts, counts, total } = user.loop;
   const size = Math.max(LEAST_BLOCK, Math.ceil(total / MOST_BLOCKS));
   const blocks = Math.ceil(total / size);
@@ -271,7 +275,7 @@ function inBlocks(user: Pass, combine: Combine, initial: unknown): unknown {
   );
   const pass = wrap(user, {
     name: 'blocks',
-    range: { starts: [0], counts: [blocks] },
+    range: { starts: [0], counts: [blocks], reach: (done) => done * size },
     values: { totals, combine, size, end: total, ...extents },
     write: ({ call }) => `
       const valueAt = (at) => ${call(...indices)};
@@ -279,21 +283,27 @@ function inBlocks(user: Pass, combine: Combine, initial: unknown): unknown {
       for (let k = 1; k < size; k++) if (i0 * size + k < end) total = combine(total, valueAt(i0 * size + k));
       totals[i0] = total;`,
   });
-  runJob(plainJob(pass));
-  return totals.slice(0, blocks).reduce((result, each) => combine(result, each), initial);
+  return {
+    job: { ...plainJob(pass), combine },
+    result: () => totals.slice(0, blocks).reduce((result, each) => combine(result, each), initial),
+  };
 }
 
-export function reduce(user: Pass, combine: Combine, initial: unknown): unknown {
+export function reduce(user: Pass, combine: Combine, initial: unknown): Work {
   if (user.loop.options.associative && typeof initial !== 'number') return inBlocks(user, combine, initial);
   const grouping = folderFor(user, combine, initial);
   if (grouping) {
-    runJob(groupingJob(user, grouping.folder, combine, grouping.identity));
-    return grouping.folder.finish();
+    const { folder, identity } = grouping;
+    const job = groupingJob(user, folder, combine, identity);
+    return { job: identity === undefined ? { ...job, combine } : job, result: () => folder.finish() };
   }
   // The compiler finds for itself whether this is a reduction that any order gives the same.
   const state = { result: initial };
   const write = ({ indices, call }: Vocabulary): string =>
     `const value = ${call(...indices)}; state.result = combine(state.result, value);`;
-  runJob(plainJob(wrap(user, { name: 'reduce', values: { state, combine }, write, carrying: NOT_REGROUPED }), user));
-  return state.result;
+  const job = plainJob(
+    wrap(user, { name: 'reduce', values: { state, combine }, write, carrying: NOT_REGROUPED }),
+    user,
+  );
+  return { job: operatorOf(combine) ? job : { ...job, combine }, result: () => state.result };
 }

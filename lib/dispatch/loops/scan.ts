@@ -2,8 +2,8 @@
  * `parallelScan`. Regrouped values are taken in blocks of 64 by position. Within a block, each prefix goes on from the
  * one before. A block starts from the start of the last one combined with that block's own total.
  */
-import { plainJob, type Job, type Pass, type Strategy } from '../job';
-import { runJob } from '../run';
+import { leaveToV8, plainJob, type Job, type Pass, type Strategy } from '../job';
+import { inBatches, type Steps } from '../steps';
 import {
   ARITHMETIC,
   isNumberLike,
@@ -117,7 +117,7 @@ function scanBlock(
   }
 }
 
-function scanBuffer(
+function* scanBuffer(
   user: Pass,
   scanner: Scanner,
   values: Float64Array,
@@ -125,22 +125,25 @@ function scanBuffer(
   base: number,
   from: number,
   to: number,
-): void {
+): Steps {
   for (; from < to && scanner.pending > 0; from++) out[base + from] = scanner.feed(values[from]);
   let blocks = scanner.isGrouping ? Math.floor((to - from) / BLOCK) : 0;
   if (blocks > 0) {
     const totals = takeBuffer(blocks);
-    runStep(user, oneByOne(blocks), totalBlock, [totals, values, from, scanner.regroup]);
+    yield* runStep(user, oneByOne(blocks), totalBlock, [totals, values, from, scanner.regroup]);
     // A NaN from the user's own `combine` may stand for a value that is no number.
     const areNumbers = (): boolean => scanner.takesAnyNumberLike || !totals.subarray(0, blocks).includes(NaN);
     const next = areNumbers() ? scanner.findStarts(totals, blocks, totals) : undefined;
     if (typeof next === 'number' && areNumbers()) {
       scanner.skipTo(next);
-      runStep(user, oneByOne(blocks), scanBlock, [totals, values, from, scanner.regroup, out, base]);
+      yield* runStep(user, oneByOne(blocks), scanBlock, [totals, values, from, scanner.regroup, out, base]);
     } else blocks = 0;
     returnBuffer(totals);
   }
-  for (from += blocks * BLOCK; from < to; from++) out[base + from] = scanner.feed(values[from]);
+  const rest = from + blocks * BLOCK;
+  yield* inBatches(to - rest, (first, end) => {
+    for (let k = rest + first; k < rest + end; k++) out[base + k] = scanner.feed(values[k]);
+  });
 }
 
 /**
@@ -154,7 +157,7 @@ function buffered(
   identity: number | undefined,
   out: Output,
   from: number,
-  finishInV8: (from: number) => void,
+  finishInV8: (from: number) => Steps,
 ): Strategy {
   const passOf = ({ range, base }: Window, values: Float64Array): Pass =>
     wrap(user, {
@@ -197,7 +200,7 @@ function fused(
   const passOf = (first: number, ahead: number): Pass =>
     wrap(user, {
       name: 'fused scan',
-      range: { starts: [0, 0], counts: oneByOne(blocksAt(first)) },
+      range: { starts: [0, 0], counts: oneByOne(blocksAt(first)), reach: (blocks) => first + blocks * BLOCK },
       values: { starts, totals, out, combine, identity, first, ahead },
       write: ({ call }) => `
         let prefix = starts[i0];
@@ -213,13 +216,19 @@ function fused(
   const opening = passOf(start, start);
   return {
     ...opening,
-    objection: ({ canBail, written, readsWritten, drawsRandom, copiesData, inOrder, cost }) =>
-      canBail || written.length > 2 || readsWritten || drawsRandom || copiesData || inOrder || cost > LIGHT_BLOCK
+    objection: ({ canBail, written, readsWritten, inOrder, cost }, { drawsRandom, transfers }) =>
+      canBail ||
+      written.length > 2 ||
+      readsWritten ||
+      drawsRandom ||
+      transfers.tables.length > 0 ||
+      inOrder ||
+      cost > LIGHT_BLOCK
         ? NOT_FUSED
         : undefined,
-    run(runner) {
-      if (!ranCompiled(runner, opening)) return feeding.inV8(from, total);
-      feeding.inV8(from, start);
+    *run(runner) {
+      if (!(yield* ranCompiled(runner, opening))) return yield* leaveToV8(feeding, from, total);
+      yield* leaveToV8(feeding, from, start);
       let [first, ahead] = [start, start];
       while (first < end && scanner.isGrouping) {
         const blocks = blocksAt(first);
@@ -227,18 +236,19 @@ function fused(
         const after = scanner.findStarts(totals.subarray((first - ahead) / BLOCK), blocks, starts);
         // Near the end the window ahead moves back, to stay within the range.
         ahead = Math.min(next, end - blocks * BLOCK);
-        if (!ranCompiled(runner, passOf(first, ahead))) break;
+        if (!(yield* ranCompiled(runner, passOf(first, ahead)))) break;
         scanner.skipTo(after);
         first = next;
       }
-      feeding.inV8(first, total);
+      yield* leaveToV8(feeding, first, total);
       for (const buffer of [starts, totals]) returnBuffer(buffer);
     },
   };
 }
 
-export function scan(user: Pass, combine: Combine, initial: unknown, out: Output): void {
+export function scan(user: Pass, combine: Combine, initial: unknown, out: Output): Job {
   const operator = operatorOf(combine);
+  const uses = { data: [out], combine: operator ? undefined : combine };
   const arithmetic = operator === '+' || operator === '*' ? ARITHMETIC[operator] : undefined;
   const regroups =
     typeof initial === 'number' && (arithmetic !== undefined || (user.loop.options.associative === true && !operator));
@@ -253,7 +263,7 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
       }),
       user,
     );
-    const finishInV8 = (from: number): void => feeding.inV8(from, user.loop.total);
+    const finishInV8 = (from: number): Steps => leaveToV8(feeding, from, user.loop.total);
     const mayFuse = (from: number): boolean =>
       scanner.isGrouping && arrayClassOf(out) !== undefined && user.loop.total - from >= WORTH_FUSING;
     const strategies = (from: number): Strategy[] => [
@@ -261,7 +271,7 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
       ...(scanner.isGrouping ? [buffered(user, scanner, combine, arithmetic?.identity, out, from, finishInV8)] : []),
       ...feeding.strategies(from),
     ];
-    return runJob({ ...feeding, strategies });
+    return { ...feeding, ...uses, strategies };
   }
 
   const state = { prefix: initial };
@@ -276,11 +286,11 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
     if (!operator || arithmetic || typeof state.prefix !== 'number' || !isOriginal(combine, operator))
       return inOrder.strategies(from);
     const scanner = new Scanner(state.prefix, combine, combine as Numeric, false);
-    const finishInV8 = (item: number): void => {
+    const finishInV8 = (item: number): Steps => {
       state.prefix = scanner.prefix;
-      inOrder.inV8(item, user.loop.total);
+      return leaveToV8(inOrder, item, user.loop.total);
     };
     return [buffered(user, scanner, combine, undefined, out, from, finishInV8), ...inOrder.strategies(from)];
   };
-  runJob({ ...inOrder, strategies });
+  return { ...inOrder, ...uses, strategies };
 }

@@ -1,12 +1,11 @@
 /**
  * Runs a range a part at a time. Each part may be compiled anew, so what held of the first need not hold of the next.
  */
-import type { Compilation } from '../../compiler';
-import type { Obstacle } from '../../compiler/obstacle';
-import type { Pass, Runner, Strategy } from '../job';
+import type { Objection, Pass, Runner, Strategy } from '../job';
 import type { Loop } from '../loop';
 import { machine } from '../machine';
 import { settings } from '../settings';
+import type { Steps } from '../steps';
 
 /** From this many items on, a pure body is combined where it is computed, with no buffer between. */
 export const WORTH_FUSING = 1 << 18;
@@ -17,10 +16,15 @@ class Stop {
 }
 
 /** Runs a pass, and asks before each item that V8 is to run. Gives the first item that has not run. */
-function runWhile(runner: Runner, pass: Pass, from: number, mayRunInV8: (item: number) => boolean): number {
+function* runWhile(
+  runner: Runner,
+  pass: Pass,
+  from: number,
+  mayRunInV8?: (item: number) => Steps<boolean>,
+): Steps<number> {
   try {
-    runner(pass, from, (item) => {
-      if (!mayRunInV8(item)) throw new Stop(item);
+    yield* runner(pass, from, function* (item) {
+      if (!mayRunInV8 || !(yield* mayRunInV8(item))) throw new Stop(item);
     });
     return pass.loop.total;
   } catch (error) {
@@ -30,8 +34,8 @@ function runWhile(runner: Runner, pass: Pass, from: number, mayRunInV8: (item: n
 }
 
 /** For a pass that calls a pure body out of order, which V8 must not do. */
-export function ranCompiled(runner: Runner, pass: Pass): boolean {
-  return runWhile(runner, pass, 0, () => false) === pass.loop.total;
+export function* ranCompiled(runner: Runner, pass: Pass): Steps<boolean> {
+  return (yield* runWhile(runner, pass, 0)) === pass.loop.total;
 }
 
 export function threadsFor({ options }: Loop): number {
@@ -47,7 +51,7 @@ const MOST_SPARE_BUFFERS = 3;
 
 /** Whole rows of the outermost dimension, as a range that starts at zero there. */
 export interface Window {
-  readonly range: Pick<Loop, 'starts' | 'counts'>;
+  readonly range: Pick<Loop, 'starts' | 'counts' | 'reach'>;
   /** What to add to the outermost index. */
   readonly base: number;
   /** The position of its first item in the whole range, the first item that is left to do, and its length. */
@@ -65,7 +69,11 @@ function windowAt({ starts, counts }: Loop, item: number, wanted: number): Windo
   const row = counts.slice(1).reduce((a, b) => a * b, 1) || 1;
   const first = Math.floor(item / row);
   const count = Math.min(Math.ceil(wanted / row), counts[0] - first);
-  const range = { starts: [0, ...starts.slice(1)], counts: [count, ...counts.slice(1)] };
+  const range = {
+    starts: [0, ...starts.slice(1)],
+    counts: [count, ...counts.slice(1)],
+    reach: (items: number) => first * row + items,
+  };
   return {
     range,
     base: starts[0] + first,
@@ -90,11 +98,11 @@ export function returnBuffer(buffer: Float64Array): void {
 export interface Buffering {
   /** Puts the body's value for each item of the window in the buffer. */
   passOf(window: Window, values: Float64Array): Pass;
-  objection(compilation: Compilation): Obstacle | undefined;
+  readonly objection: Objection;
   /** Takes some of the values. It is called before an item runs in V8, as that may throw, or read earlier results. */
-  consume(window: Window, values: Float64Array, from: number, to: number): void;
+  consume(window: Window, values: Float64Array, from: number, to: number): Steps;
   /** Runs the rest of the range with no buffer, if a window is refused. */
-  finishInV8(from: number): void;
+  finishInV8(from: number): Steps;
 }
 
 /** The body's values go to a buffer, a window at a time, and are combined from there. */
@@ -105,24 +113,24 @@ export function throughBuffer({ loop }: Pass, from: number, buffering: Buffering
   let isAccepted = false;
   return {
     ...buffering.passOf(window, values),
-    objection(compilation) {
-      if (compilation.copiesData) wanted = LONG_WINDOW;
-      const obstacle = buffering.objection(compilation);
+    objection(compilation, lowered) {
+      if (lowered.transfers.tables.length > 0) wanted = LONG_WINDOW;
+      const obstacle = buffering.objection(compilation, lowered);
       isAccepted = !obstacle;
       return obstacle;
     },
-    run(runner) {
+    *run(runner) {
       for (;;) {
         let consumed = window.from;
-        const consumeUpTo = (item: number): boolean => {
-          buffering.consume(window, values, consumed, item);
+        const consumeUpTo = function* (item: number): Steps<boolean> {
+          yield* buffering.consume(window, values, consumed, item);
           consumed = item;
           return isAccepted;
         };
-        const reached = runWhile(runner, buffering.passOf(window, values), window.from, consumeUpTo);
-        consumeUpTo(reached);
+        const reached = yield* runWhile(runner, buffering.passOf(window, values), window.from, consumeUpTo);
+        yield* consumeUpTo(reached);
         const item = window.position + reached;
-        if (reached < window.length) return buffering.finishInV8(item);
+        if (reached < window.length) return yield* buffering.finishInV8(item);
         if (item === loop.total) return returnBuffer(values);
         window = windowAt(loop, item, wanted);
         if (values.length < window.length) values = takeBuffer(window.length);

@@ -9,6 +9,7 @@ import { plainJob, type Pass } from '../job';
 import type { Loop } from '../loop';
 import { runAdaptively } from '../run';
 import { Site, siteOf } from '../site';
+import type { Steps } from '../steps';
 
 /** The pieces of text that a wrapper is written with. */
 export interface Vocabulary {
@@ -24,7 +25,7 @@ export interface Wrapping extends Pick<Pass, 'carrying'> {
   readonly values: Readonly<Record<string, unknown>>;
   readonly write: (vocabulary: Vocabulary) => string;
   /** The wrapper's range, where that is not the user's. */
-  readonly range?: Pick<Loop, 'starts' | 'counts'>;
+  readonly range?: Pick<Loop, 'starts' | 'counts' | 'reach'>;
 }
 
 let made = 0;
@@ -42,22 +43,26 @@ export function wrap({ loop, site }: Pass, { name, values, write, range = loop, 
     const body = compileFunction(source, [], { filename: 'abreast:loop' })() as AnyFunction;
     site.wrappers.set(key, (wrapper = { body, site: new Site(source) }));
   }
-  const { starts, counts } = range;
+  const { starts, counts, reach } = range;
   const total = counts.reduce((a, b) => a * b);
   const args = [loop.body, ...Object.values(values), ...loop.args];
   // The caller vouches for the body, not for what the wrapper carries.
   const options = carrying ? { ...loop.options, independent: false } : loop.options;
-  return { loop: { ...loop, body: wrapper.body, starts, counts, total, args, options }, site: wrapper.site, carrying };
+  return {
+    loop: { ...loop, body: wrapper.body, starts, counts, total, args, options, reach },
+    site: wrapper.site,
+    carrying,
+  };
 }
 
 /** Runs one of abreast's own steps, such as summing a buffer, on whichever engine suits its size. */
 export function runStep<Args extends unknown[]>(
-  { loop: { options, entry } }: Pass,
+  { loop: { options, entry, supervisor } }: Pass,
   counts: number[],
   body: (...operands: Args) => void,
   args: unknown[],
   independent = false,
-): void {
+): Steps {
   const { threads, executor } = options;
   const total = counts.reduce((a, b) => a * b);
   const loop = {
@@ -68,8 +73,10 @@ export function runStep<Args extends unknown[]>(
     args,
     options: { threads, executor, independent },
     entry,
+    supervisor,
+    reach: () => 0,
   };
   const site = siteOf(loop);
   site.hasWarned = true;
-  runAdaptively(plainJob({ loop, site }));
+  return runAdaptively({ ...plainJob({ loop, site }), isStep: true });
 }

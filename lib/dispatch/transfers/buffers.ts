@@ -1,9 +1,11 @@
 /** Puts the gathered values in memory for the kernel. */
-import { ELEMENTS, type Element } from '../../compiler/elements';
-import type { Elements, Kind, Storage, Table } from '../../compiler/transfers';
+import { ELEMENTS, isSameElement, type Element } from '../../compiler/elements';
+import type { Elements, Storage, Table } from '../../compiler/transfers';
 import type { Memory } from '../../compiler/world';
-import { newTypedArray, type TypedArray } from '../intrinsics';
-import { frame, unitsOf, type Shapes } from '../shapes';
+import { detachedError } from '../../errors';
+import { lengthOf, newTypedArray, type TypedArray } from '../intrinsics';
+import { frame, type Shapes } from '../shapes';
+import { BATCH, inBatches, type Steps } from '../steps';
 import { arenaOf } from './arenas';
 import type { Gathered } from './gathered';
 import type { Loader } from './loader';
@@ -12,10 +14,14 @@ import { refusal } from './places';
 /** Rows that are written are padded to the longest, which may cost this many times their size. */
 const MOST_PADDING = 8;
 const FREE_PADDING = 1 << 20;
+const MOST_UNITS = 2 ** 30;
+const NUMBERS_PER_BATCH = 16 * BATCH;
+/** A row costs about as much as this many of its elements. */
+const ROW_WORK = 16;
 
 export function arrayFor(element: Element, length: number): TypedArray {
   if (element.bytes === 16) return new BigUint64Array(2 * length);
-  return newTypedArray(Object.keys(ELEMENTS)[Object.values<Element>(ELEMENTS).indexOf(element)], length);
+  return newTypedArray(Object.entries(ELEMENTS).find(([, each]) => isSameElement(each, element))![0], length);
 }
 
 /** A 16-byte element is two words, the low one first. */
@@ -46,35 +52,62 @@ function allocateStorage(shapes: Shapes, { tags, kinds }: Storage, length: numbe
 }
 
 /** `places` says where the k-th gathered value goes, if not at k. */
-function fillStorage(shapes: Shapes, entry: Gathered, length: number, places?: Int32Array): void {
+function* fillStorage(shapes: Shapes, entry: Gathered, length: number, places?: Int32Array): Steps {
   const { column, count, tags, numbers, others } = entry;
   const { storage } = column;
   allocateStorage(shapes, storage, length);
   const arrayOf = ({ addressSlot }: Memory): TypedArray => shapes.memories.get(addressSlot)!;
-  const copy = (from: Uint8Array | Float64Array, to: TypedArray): void => {
-    if (!places) (to as Float64Array).set(from.subarray(0, count));
-    else for (let k = 0; k < count; k++) to[places[k]] = from[k];
+  const copy = (source: Uint8Array | Float64Array, target: TypedArray): Steps => {
+    const densely = (from: number, to: number): void => (target as Float64Array).set(source.subarray(from, to), from);
+    const toPlaces = (from: number, to: number): void => {
+      for (let k = from; k < to; k++) target[places![k]] = source[k];
+    };
+    return inBatches(count, places ? toPlaces : densely, NUMBERS_PER_BATCH);
   };
-  const eachOf = (tag: number, put: (place: number, k: number) => void): void => {
-    for (let k = 0; k < count; k++) if (tags[k] === tag) put(places ? places[k] : k, k);
-  };
-  if (storage.kinds.length > 1) copy(tags, arrayOf(storage.tags));
-  storage.kinds.forEach((kind: Kind, tag) => {
+  const eachOf = (tag: number, put: (place: number, k: number) => void): Steps =>
+    inBatches(count, (from, to) => {
+      for (let k = from; k < to; k++) if (tags[k] === tag) put(places ? places[k] : k, k);
+    });
+  if (storage.kinds.length > 1) yield* copy(tags, arrayOf(storage.tags));
+  for (const [tag, kind] of storage.kinds.entries()) {
     const [first, second] = kind.parts.map(arrayOf);
-    if (kind.is === 'number') copy(numbers, first);
+    if (kind.is === 'number') yield* copy(numbers, first);
     // The code trusts the range of these, even where the tag says that they are not used.
-    else if (kind.is === 'row' || kind.is === 'boolean') eachOf(tag, (place, k) => (first[place] = numbers[k]));
+    else if (kind.is === 'row' || kind.is === 'boolean') yield* eachOf(tag, (place, k) => (first[place] = numbers[k]));
     else if (kind.is === 'bigint')
-      eachOf(tag, (place, k) => writeElement(first, kind.parts[0].element, place, others[k] as bigint));
+      yield* eachOf(tag, (place, k) => writeElement(first, kind.parts[0].element, place, others[k] as bigint));
     else if (kind.is === 'text' && kind.isPool) {
-      let pool = '';
-      eachOf(tag, (place, k) => {
-        [first[place], second[place]] = [pool.length, (others[k] as string).length];
-        pool += others[k] as string;
+      let used = 0;
+      yield* eachOf(tag, (place, k) => {
+        first[place] = used;
+        used += second[place] = (others[k] as string).length;
       });
-      shapes.provide(kind.units, unitsOf(pool));
+      if (used > MOST_UNITS) throw refusal('strings hold over 2^30 characters');
+      const bytes = Buffer.from(allocate(shapes, kind.units, used).buffer);
+      yield* inBatches(count, (from, to) => {
+        let [text, start] = ['', -1];
+        for (let k = from; k < to; k++) {
+          if (tags[k] !== tag) continue;
+          if (start < 0) start = first[places ? places[k] : k] as number;
+          text += others[k] as string;
+        }
+        if (text) bytes.write(text, 2 * start, 'utf16le');
+      });
     }
-  });
+  }
+}
+
+/** Offers a break whenever the rows so far have had a batch of elements. */
+export function* eachRow(lengths: readonly number[], visit: (row: number) => void, size = NUMBERS_PER_BATCH): Steps {
+  const visitSome = (first: number): number => {
+    let row = first;
+    for (let work = 0; row < lengths.length && work < size; row++) {
+      visit(row);
+      work += ROW_WORK + lengths[row];
+    }
+    return row;
+  };
+  for (let row = 0; (row = visitSome(row)) < lengths.length;) yield;
 }
 
 /** Where each row's elements start in memory. */
@@ -82,7 +115,12 @@ export function startsOf({ root }: Table, { isWritten }: Elements, { starts, str
   return isWritten && root === undefined ? starts.map((_, row) => row * stride) : starts;
 }
 
-function fillElements({ rows, reading: { shapes } }: Loader, table: Table, elements: Elements, entry: Gathered): void {
+function* fillElements(
+  { rows, reading: { shapes } }: Loader,
+  table: Table,
+  elements: Elements,
+  entry: Gathered,
+): Steps {
   const { lengths, stride } = entry;
   const starts = startsOf(table, elements, entry);
   const packed = lengths.reduce((sum, length) => sum + length, 0);
@@ -95,24 +133,31 @@ function fillElements({ rows, reading: { shapes } }: Loader, table: Table, eleme
   shapes.provide(elements.lengths, new Int32Array(lengths));
   if (table.form === 'Array') {
     const places = total === packed || table.root !== undefined ? undefined : new Int32Array(packed);
-    for (let row = 0; places && row < lengths.length; row++)
-      for (let k = 0; k < lengths[row]; k++) places[entry.starts[row] + k] = starts[row] + k;
-    return fillStorage(shapes, entry, total, places);
+    if (places)
+      yield* eachRow(lengths, (row) => {
+        for (let k = 0; k < lengths[row]; k++) places[entry.starts[row] + k] = starts[row] + k;
+      });
+    return yield* fillStorage(shapes, entry, total, places);
   }
   allocateStorage(shapes, elements.storage, elements.isRead ? total : 0);
   const memory = shapes.memories.get(elements.storage.kinds[0].parts[0].addressSlot) as Float64Array;
-  if (elements.isRead) rows[table.id].forEach((row, k) => lengths[k] > 0 && memory.set(row as Float64Array, starts[k]));
+  if (!elements.isRead) return;
+  const typed = rows[table.id] as Float64Array[];
+  yield* eachRow(lengths, (row) => {
+    if (lengthOf(typed[row]) !== lengths[row]) throw detachedError();
+    if (lengths[row] > 0) memory.set(typed[row], starts[row]);
+  });
 }
 
-export function fillBuffers(loader: Loader): void {
+export function* fillBuffers(loader: Loader): Steps {
   const { transfers, gathered, rows, reading } = loader;
   const { shapes } = reading;
-  for (const { storage } of transfers.states) fillStorage(shapes, gathered.get(storage)!, 1);
+  for (const { storage } of transfers.states) yield* fillStorage(shapes, gathered.get(storage)!, 1);
   for (const table of transfers.tables) {
     frame[table.lastRowSlot] = Math.max(rows[table.id].length - 1, 0);
     for (const { storage } of table.columns.values())
-      fillStorage(shapes, gathered.get(storage)!, rows[table.id].length);
-    if (table.elements) fillElements(loader, table, table.elements, gathered.get(table.elements.storage)!);
+      yield* fillStorage(shapes, gathered.get(storage)!, rows[table.id].length);
+    if (table.elements) yield* fillElements(loader, table, table.elements, gathered.get(table.elements.storage)!);
   }
   const { room } = arenaOf(transfers, reading.loop.total);
   for (const memory of transfers.arenas) allocate(shapes, memory, memory === transfers.arenaCursor ? 1 : room);

@@ -25,15 +25,18 @@ export class Gathered {
 
   /** Adds places, and gives the first of them. */
   extend(extra: number): number {
-    const first = this.count;
-    this.count += extra;
-    if (this.count > this.tags.length) {
-      const room = Math.max(this.count, 2 * first);
+    this.reserve(extra).count += extra;
+    return this.count - extra;
+  }
+
+  reserve(extra: number): this {
+    if (this.count + extra > this.tags.length) {
+      const room = Math.max(this.count + extra, 2 * this.count);
       const [tags, numbers] = [new Uint8Array(room), new Float64Array(room)];
       tags.set(this.tags);
       numbers.set(this.numbers);
       [this.tags, this.numbers] = [tags, numbers];
     }
-    return first;
+    return this;
   }
 }

@@ -16,6 +16,7 @@ import type {
 import type { Key, Primitive, Shape } from '../../compiler/world';
 import { arrayClassOf, lengthOf } from '../intrinsics';
 import type { Reading } from '../reading';
+import { BATCH, inBatches, type Steps } from '../steps';
 import { Gathered } from './gathered';
 import { accessTo, NOTHING, refusal, type Access } from './places';
 
@@ -70,11 +71,11 @@ export class Loader {
   }
 
   /** Throws `Unsupported` for data that compiled code cannot use, unless this is a survey. */
-  gather(): Sighting[] {
+  *gather(): Steps<Sighting[]> {
     try {
       for (const state of this.transfers.states) {
         const [entry, { access, source }] = [this.entryOf(state), this.accessToState(state)];
-        access.read(source, 1, entry, this.sorter(entry, undefined, ''));
+        access.read(source, 0, 1, entry, this.sorter(entry, undefined, ''));
       }
       const done = this.rows.map(() => 0);
       for (const { columns, elements } of this.transfers.tables)
@@ -84,10 +85,11 @@ export class Loader {
         for (const table of this.transfers.tables) {
           const all = this.rows[table.id];
           if (done[table.id] === all.length) continue;
-          const rows = all.slice(done[table.id], this.limit);
+          const rows = all.slice(done[table.id], Math.min(this.limit, done[table.id] + BATCH));
           done[table.id] += rows.length;
           grew ||= rows.length > 0;
-          this.gatherRows(table, rows);
+          yield* this.gatherRows(table, rows);
+          yield;
         }
       }
     } catch (error) {
@@ -141,18 +143,19 @@ export class Loader {
     if (this.expectedTime > this.reading.call.timeInV8) throw new CostlyCopy();
   }
 
-  private gatherRows(table: Table, rows: readonly object[]): void {
+  private *gatherRows(table: Table, rows: readonly object[]): Steps {
     const { columns, elements } = table;
     this.expect(rows.length * (PLACE_TIME * (columns.size + 1) + (this.numbers[table.id] ? IDENTITY_TIME : 0)));
     for (const [name, column] of columns) {
       const entry = this.entryOf(column);
-      this.accessTo(column, column.key).read(rows, rows.length, entry, this.sorter(entry, table, name));
+      this.accessTo(column, column.key).read(rows, 0, rows.length, entry, this.sorter(entry, table, name));
     }
     if (!elements) return;
     const entry = this.entryOf(elements);
     const isCopied = table.form === 'Array' && (elements.isRead || elements.isWritten);
     const [access, sort] = [this.accessTo(elements, undefined), this.sorter(entry, table, '[]')];
     let start = (entry.starts.at(-1) ?? 0) + (entry.lengths.at(-1) ?? 0);
+    let unbroken = 0;
     for (const row of rows as readonly unknown[][]) {
       const length = table.form === 'Array' ? row.length : lengthOf(row);
       if (table.form === 'Array' && Object.hasOwn(row, '-1')) throw refusal('an array has an element at index -1');
@@ -166,7 +169,12 @@ export class Loader {
       this.expect(PLACE_TIME * room);
       if (length > Math.max(LONGEST_SPARSE, 16 * this.reading.loop.total) && !(length >>> 1 in row))
         throw refusal('a plain array is very long and sparse');
-      access.read(row, Math.min(room, this.limit), entry, sort);
+      const count = Math.min(room, this.limit);
+      if (count <= BATCH) access.read(row, 0, count, entry, sort);
+      else yield* inBatches(count, (from, to) => access.read(row, from, to, entry.reserve(count - from), sort));
+      if ((unbroken += count) < BATCH) continue;
+      unbroken = 0;
+      yield;
     }
   }
 

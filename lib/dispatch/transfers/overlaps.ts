@@ -7,6 +7,7 @@ import type { Key, Memory } from '../../compiler/world';
 import { bufferOf, byteLengthOf } from '../intrinsics';
 import { aliasesVariables } from '../reading';
 import { frame } from '../shapes';
+import { inBatches, someInBatches, type Steps } from '../steps';
 import { isWritten, type Loader } from './loader';
 import { refusal } from './places';
 
@@ -15,6 +16,9 @@ const TWO_WAYS = 'the loop writes an object or an array that it also reaches in 
 const nameOf = (key: Key): string | symbol => (typeof key === 'object' ? `${key.name} ${key.declaration}` : key);
 
 const isIndex = (key: string | symbol): boolean => typeof key === 'string' && /^\d/.test(key);
+
+const someRow = (rows: readonly object[], test: (row: object) => boolean): Steps<boolean> =>
+  someInBatches(rows.length, (k) => test(rows[k]));
 
 function touches({ form, columns, elements }: Table, key: string | symbol | undefined, forWriting: boolean): boolean {
   const isElement = form !== 'Object' && (key === undefined || key === 'length' || isIndex(key));
@@ -27,12 +31,12 @@ function keysOf({ columns, elements }: Table): (string | symbol | undefined)[] {
 }
 
 /** The full test is slow, and only a namespace, which has no prototype, or the elements of `arguments` need it. */
-function holdsVariables({ prototype, columns }: Table, rows: readonly object[]): boolean {
+function holdsVariables({ prototype, columns }: Table, rows: readonly object[]): Steps<boolean> {
   const isSuspect = !('reference' in prototype) || [...columns.values()].some(({ key }) => isIndex(nameOf(key)));
-  return isSuspect ? rows.some(aliasesVariables) : rows.includes(globalThis);
+  return someRow(rows, isSuspect ? aliasesVariables : (row) => row === globalThis);
 }
 
-export function assertObjectsApart(loader: Loader): void {
+export function* assertObjectsApart(loader: Loader): Steps {
   const { rows, reading } = loader;
   const { tables, states } = loader.transfers;
   const clash = (a: Table, b: Table): boolean =>
@@ -48,37 +52,44 @@ export function assertObjectsApart(loader: Loader): void {
     // The kernel reaches a root only through its table.
     const root = table.root === undefined ? undefined : rows[table.id][0];
     const rivals = tables.filter((other) => other !== table && clash(table, other));
-    const isShared = rivals.some((other) => rows[other.id].some(isMine));
+    for (const other of rivals) if (yield* someRow(rows[other.id], isMine)) throw refusal(TWO_WAYS);
     const isRead = reading.propertiesRead.some(
       ([object, key]) => isMine(object) && object !== root && touches(table, nameOf(key), true),
     );
-    if (isShared || isRead || reading.listed.some(isMine)) throw refusal(TWO_WAYS);
+    if (isRead || reading.listed.some(isMine)) throw refusal(TWO_WAYS);
   }
   for (const table of tables) {
     const isAtRisk = table.form === 'Object' && (reading.bindings.length > 0 || isWritten(table));
-    if (isAtRisk && holdsVariables(table, rows[table.id])) throw refusal(TWO_WAYS);
+    if (isAtRisk && (yield* holdsVariables(table, rows[table.id]))) throw refusal(TWO_WAYS);
   }
   for (const { place } of states) {
     if ('binding' in place) continue;
     const owner = reading.shapes.objectOf(place.owner);
-    if (tables.some((table) => touches(table, nameOf(place.key), false) && rows[table.id].includes(owner)))
-      throw refusal(TWO_WAYS);
+    for (const table of tables.filter((each) => touches(each, nameOf(place.key), false)))
+      if (yield* someRow(rows[table.id], (row) => row === owner)) throw refusal(TWO_WAYS);
   }
 }
 
 /** `written` is what the kernel writes in place. */
-export function assertBytesApart({ transfers: { tables }, rows, reading }: Loader, written: readonly Memory[]): void {
+export function* assertBytesApart({ transfers: { tables }, rows, reading }: Loader, written: readonly Memory[]): Steps {
   const typed = tables.filter(({ form, elements }) => form !== 'Object' && form !== 'Array' && elements?.isRead);
   if (typed.length === 0) return;
   // A copy goes back whole, over whatever other threads have written meanwhile.
   const isShared = (row: object): boolean => types.isSharedArrayBuffer(bufferOf(row));
-  if (typed.some((table) => table.elements!.isWritten && rows[table.id].some(isShared)))
-    throw refusal('the loop writes shared typed arrays that are held in an array');
+  for (const table of typed.filter(({ elements }) => elements!.isWritten)) {
+    if (yield* someRow(rows[table.id], isShared))
+      throw refusal('the loop writes shared typed arrays that are held in an array');
+  }
   const spanOf = (array: object, writes: boolean) => {
     const start = addon().addressOf(array as ArrayBufferView);
     return { start, end: start + byteLengthOf(array), writes, isCopy: true };
   };
-  const spans = typed.flatMap((table) => rows[table.id].map((row) => spanOf(row, table.elements!.isWritten)));
+  const spans: ReturnType<typeof spanOf>[] = [];
+  for (const { id, elements } of typed) {
+    yield* inBatches(rows[id].length, (from, to) => {
+      for (let k = from; k < to; k++) spans.push(spanOf(rows[id][k], elements!.isWritten));
+    });
+  }
   for (const [slot, array] of reading.shapes.memories) {
     const start = frame[slot];
     spans.push({

@@ -14,9 +14,15 @@ export function refusal(cause: string): Unsupported {
 /** For a property, `source` is the objects that have it. For elements, it is the array. */
 export interface Access {
   /** Checks that each is a plain data property, which can be written if the column is. `sort` takes what is no number. */
-  read(source: readonly unknown[], count: number, entry: Gathered, sort: (value: unknown, at: number) => void): void;
+  read(
+    source: readonly unknown[],
+    from: number,
+    to: number,
+    entry: Gathered,
+    sort: (value: unknown, at: number) => void,
+  ): void;
   /** Writes what has changed since the places from `at` on were read. The new values start at `place`. Counts them. */
-  write(source: readonly unknown[], count: number, at: number, place: number, changes: Changes): number;
+  write(source: readonly unknown[], from: number, to: number, at: number, place: number, changes: Changes): number;
 }
 
 export interface Changes {
@@ -74,10 +80,10 @@ function sourceFor(column: Column, route: Route): string {
       : `written++, ${object}[${name}] = ${value}`;
   return `'use strict'; // ${count++}
     return (route) => ({
-      read(source, count, entry, sort) {
-        let at = entry.extend(count);
+      read(source, from, to, entry, sort) {
+        let at = entry.extend(to - from);
         const { tags, numbers, numberTag, absentTag } = entry;
-        for (let k = 0; k < count; k++, at++) {
+        for (let k = from; k < to; k++, at++) {
           const object = ${object};
           let value = NOTHING;
           ${reading(column, route, name)}
@@ -86,10 +92,11 @@ function sourceFor(column: Column, route: Route): string {
           else sort(value, at);
         }
       },
-      write(source, count, at, place, { entry, tags, numbers, other }) {
+      write(source, from, to, at, place, { entry, tags, numbers, other }) {
         const { tags: oldTags, numbers: oldNumbers, numberTag } = entry;
         let written = 0;
-        for (let k = 0; k < count; k++, at++, place++) {
+        at += from, place += from;
+        for (let k = from; k < to; k++, at++, place++) {
           if ((tags.length > 0 ? tags[place] : 0) === numberTag) {
             const value = numbers[place];
             if (oldTags[at] !== numberTag || !Object.is(value, oldNumbers[at])) ${put('value')};

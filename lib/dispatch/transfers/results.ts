@@ -3,17 +3,24 @@ import { types } from 'node:util';
 import { compileFunction } from 'node:vm';
 import type { Kind, Storage, Table } from '../../compiler/transfers';
 import type { Memory } from '../../compiler/world';
-import { newTypedArray, type TypedArray } from '../intrinsics';
-import { readElement, startsOf } from './buffers';
+import { detachedError } from '../../errors';
+import { lengthOf, newTypedArray, type TypedArray } from '../intrinsics';
+import { BATCH, inBatches, type Steps } from '../steps';
+import { eachRow, readElement, startsOf } from './buffers';
+import { HeapWatch } from './heap';
 import type { Loader } from './loader';
-import { NOTHING, type Changes } from './places';
+import { NOTHING, type Access, type Changes } from './places';
 
 /** Gives the value at a place. */
 type Decoder = (place: number) => unknown;
+type Constructor = new (...args: unknown[]) => object;
 type Made = Extract<Kind, { is: 'made' }>;
 type Maker = (base: object | null, prototype: object | null, nothing: symbol, ...fields: Decoder[]) => Decoder;
 
 const NO_KIND = 255;
+const OBJECTS_PER_BATCH = 512;
+/** Each may have thousands of elements. */
+const ARRAYS_PER_BATCH = 32;
 
 const makers = new WeakMap<Made, Maker>();
 
@@ -48,7 +55,18 @@ function baseFor(prototype: object | null, keys: readonly string[]): object | nu
 class Results {
   private readonly identities = new Map<number, unknown>();
 
-  constructor(private readonly loader: Loader) {}
+  private readonly batch: number;
+  /** For a kernel that makes objects. */
+  private readonly heap: HeapWatch | undefined;
+
+  constructor(private readonly loader: Loader) {
+    const { tables, arenaCursor } = loader.transfers;
+    const columns = tables.flatMap(({ columns, elements }) => [...columns.values(), ...(elements ? [elements] : [])]);
+    const makes =
+      arenaCursor !== undefined || columns.some(({ storage }) => storage.kinds.some(({ is }) => is === 'made'));
+    this.batch = arenaCursor ? ARRAYS_PER_BATCH : makes ? OBJECTS_PER_BATCH : BATCH;
+    this.heap = makes ? new HeapWatch() : undefined;
+  }
 
   decoderOf({ tags, kinds }: Storage): Decoder {
     const decoders = kinds.map((kind) => this.decoderOfKind(kind));
@@ -74,7 +92,16 @@ class Results {
     return { entry, tags, numbers: firsts[entry.numberTag], other };
   }
 
-  writeElements(table: Table): void {
+  /** Writes places of one column, or the elements of one long array. */
+  write(access: Access, source: readonly unknown[], count: number, at: number, place: number, changes: Changes): Steps {
+    const writeSome = (from: number, to: number): void => {
+      access.write(source, from, to, at, place, changes);
+      this.heap?.assertRoom();
+    };
+    return inBatches(count, writeSome, this.batch);
+  }
+
+  *writeElements(table: Table): Steps {
     const { loader } = this;
     const elements = table.elements!;
     const changes = this.changesOf(elements.storage);
@@ -82,12 +109,20 @@ class Results {
     const [starts, access] = [startsOf(table, elements, entry), loader.accessTo(elements, undefined)];
     const memory = numbers ?? (this.arrayOf(elements.storage.kinds[0]?.parts[0] ?? elements.starts) as Float64Array);
     const resized = elements.isResized ? (this.arrayOf(elements.lengths)[0] as number) : undefined;
-    loader.rows[table.id].forEach((row, k) => {
-      const length = resized ?? (table.root === undefined ? entry.lengths[k] : entry.stride);
-      if (table.form === 'Array') access.write(row as unknown[], length, entry.starts[k], starts[k], changes);
-      else if (length > 0) (row as Float64Array).set(memory.subarray(starts[k], starts[k] + length));
-      if (resized !== undefined) (row as unknown[]).length = resized;
-    });
+    const rows = loader.rows[table.id] as unknown[][];
+    if (table.form === 'Array' && table.root !== undefined) {
+      yield* this.write(access, rows[0], resized ?? entry.stride, entry.starts[0], starts[0], changes);
+      if (resized !== undefined) rows[0].length = resized;
+      return;
+    }
+    const writeRow = (k: number): void => {
+      const length = entry.lengths[k];
+      if (table.form === 'Array') access.write(rows[k], 0, length, entry.starts[k], starts[k], changes);
+      else if (lengthOf(rows[k]) < length) throw detachedError();
+      else if (length > 0) (rows[k] as unknown as Float64Array).set(memory.subarray(starts[k], starts[k] + length));
+      this.heap?.assertRoom();
+    };
+    yield* eachRow(entry.lengths, writeRow, this.batch);
   }
 
   private arrayOf({ addressSlot }: Memory): TypedArray {
@@ -122,6 +157,10 @@ class Results {
       }
       case 'made': {
         const fields = new Map([...kind.fields].map(([key, field]) => [key, this.decoderOf(field)]));
+        if (kind.callee) {
+          const [Type, args] = [reading.shapes.objectOf(kind.callee.reference) as Constructor, [...fields.values()]];
+          return this.once(first, (place) => new Type(...args.map((arg) => arg(place))));
+        }
         const prototype = this.prototypeOf(kind);
         if (kind.form === 'Object')
           return this.once(
@@ -160,14 +199,14 @@ class Results {
 }
 
 function holds({ tags, kinds }: Storage, memory: Memory): boolean {
+  const isIt = ({ addressSlot }: Memory): boolean => addressSlot === memory.addressSlot;
   const inKind = (kind: Kind): boolean =>
-    kind.parts.includes(memory) ||
-    (kind.is === 'made' && [...kind.fields.values()].some((each) => holds(each, memory)));
-  return tags === memory || kinds.some(inKind);
+    kind.parts.some(isIt) || (kind.is === 'made' && [...kind.fields.values()].some((each) => holds(each, memory)));
+  return isIt(tags) || kinds.some(inKind);
 }
 
 interface Writer {
-  writeTables(): void;
+  writeTables(): Steps;
   /** A state is written once, as soon as it has changed. Bailed items may run between one and the next. */
   writeStates(): void;
   /** The state in this memory is to be written even with its first value, which a bailed item may have changed. */
@@ -179,12 +218,19 @@ export function resultsOf(loader: Loader): Writer {
   const results = new Results(loader);
   const unwritten = new Set(transfers.states);
   return {
-    writeTables() {
+    *writeTables() {
       for (const table of transfers.tables) {
         const objects = rows[table.id];
         for (const column of loader.writtenFields(table))
-          loader.accessTo(column, column.key).write(objects, objects.length, 0, 0, results.changesOf(column.storage));
-        if (table.elements?.isWritten) results.writeElements(table);
+          yield* results.write(
+            loader.accessTo(column, column.key),
+            objects,
+            objects.length,
+            0,
+            0,
+            results.changesOf(column.storage),
+          );
+        if (table.elements?.isWritten) yield* results.writeElements(table);
       }
     },
     insistOn(memory) {
@@ -196,7 +242,7 @@ export function resultsOf(loader: Loader): Writer {
     writeStates() {
       for (const state of unwritten) {
         const { access, source } = loader.accessToState(state);
-        if (access.write(source, 1, 0, 0, results.changesOf(state.storage)) > 0) unwritten.delete(state);
+        if (access.write(source, 0, 1, 0, 0, results.changesOf(state.storage)) > 0) unwritten.delete(state);
       }
     },
   };

@@ -1,0 +1,62 @@
+/**
+ * Safepoints. The kernel keeps a budget of work, and calls the pool whenever that runs out. Short loops are not counted
+ * as they run: the code around them pays for the most that they could do. The call has effects, so LLVM can neither
+ * remove an endless loop nor assume that it ends.
+ */
+import { isAccess, type Loop, type Statement } from '../ir/ir';
+import { constant, type Operand, type Writer } from './writer';
+
+/** In units of about one simple operation: some tens of microseconds, or a millisecond or two of cache misses. */
+export const BUDGET = 2 ** 16;
+/** A loop that may do more than this counts its own rounds. */
+const LONGEST_UNCOUNTED = 2 * BUDGET;
+const ACCESS = 8;
+const SLOW_OP = 16;
+const SLOW_OPS = new Set(['call', 'rem', 'quot', 'productRem']);
+
+function mostWorkOf(statement: Statement): number {
+  if (statement.kind === 'block') return uncountedWork(statement.body);
+  if (statement.kind === 'value' && SLOW_OPS.has(statement.op)) return SLOW_OP;
+  if (statement.kind !== 'loop') return isAccess(statement) ? ACCESS : 1;
+  const round = uncountedWork(statement.body);
+  return isLong(statement, round) ? round : (statement.rounds + 1) * round;
+}
+
+const isLong = ({ rounds }: Loop, round: number): boolean => (rounds + 1) * round > LONGEST_UNCOUNTED;
+
+/** The most that one pass through the statements does, but for the rounds that long loops count themselves. */
+export function uncountedWork(body: readonly Statement[]): number {
+  return body.reduce((sum, statement) => sum + mostWorkOf(statement), 1);
+}
+
+/** What a loop must pay for each round, if anything. */
+export function workPerRound(loop: Loop): number | undefined {
+  const round = uncountedWork(loop.body);
+  return isLong(loop, round) ? round : undefined;
+}
+
+export class Polls {
+  private readonly budget: Operand;
+
+  constructor(private readonly writer: Writer) {
+    this.budget = writer.variable('i64', constant('i64', BUDGET));
+  }
+
+  /** Pays for some work, and gives whether the budget has lasted. */
+  spend(work: Operand | number): Operand {
+    const { writer } = this;
+    const left = writer.binary('sub nsw', writer.load(this.budget), work);
+    writer.store(left, this.budget);
+    return writer.intrinsic('expect', 'i1', [writer.compare('icmp sge', left, 0), constant('i1', true)]);
+  }
+
+  poll(): void {
+    this.writer.define('declare void @safepoint() cold nounwind inaccessiblememonly');
+    this.writer.call('@safepoint', 'void', []);
+    this.writer.store(constant('i64', BUDGET), this.budget);
+  }
+
+  pollAfter(work: Operand | number): void {
+    this.writer.when(this.writer.binary('xor', this.spend(work), 1), () => this.poll());
+  }
+}

@@ -1,0 +1,80 @@
+/** Runs the compiler's passes on a worker thread, which this same file is the program of. */
+import { clearTimeout, setTimeout } from 'node:timers';
+import { parentPort, Worker, workerData } from 'node:worker_threads';
+import { compile, type Compilable, type Compilation, type Request } from '../compiler';
+import { Unsupported, type Obstacle } from '../compiler/obstacle';
+import { log } from './log';
+
+/** In milliseconds. An idle thread holds some tens of megabytes, and a new one starts cold. */
+const IDLE_LIFE = 30_000;
+const STACK_MB = 8;
+const ROLE = 'abreast compiler';
+
+type Question = readonly [Compilable, Request];
+/** Nothing if the thread could not do it, which is no reason to think that the caller cannot. */
+export type Answer = Compilation | Obstacle | undefined;
+
+class CompilerThread {
+  /** It inherits no flags and no environment, which could load the program's own hooks into it. */
+  private readonly worker = new Worker(__filename, {
+    ...{ name: ROLE, workerData: ROLE, execArgv: [], env: {} },
+    resourceLimits: { stackSizeMb: STACK_MB },
+  });
+  /** It answers in order. */
+  private readonly askers: ((answer: Answer) => void)[] = [];
+  private idleTimer: NodeJS.Timeout | undefined;
+
+  constructor() {
+    this.worker.on('message', (answer: Answer) => this.answer(answer));
+    this.worker.on('messageerror', () => this.answer(undefined));
+    this.worker.on('error', (error) => log('the compiler thread failed: %O', error));
+    this.worker.on('exit', () => {
+      if (thread === this) thread = undefined;
+      for (const asker of this.askers.splice(0)) asker(undefined);
+    });
+    this.rest();
+  }
+
+  ask(question: Question): Promise<Answer> {
+    this.worker.postMessage(question);
+    clearTimeout(this.idleTimer);
+    this.worker.ref();
+    return new Promise((resolve) => this.askers.push(resolve));
+  }
+
+  private answer(answer: Answer): void {
+    this.askers.shift()!(answer);
+    if (this.askers.length === 0) this.rest();
+  }
+
+  private rest(): void {
+    this.worker.unref();
+    this.idleTimer = setTimeout(() => {
+      if (thread === this) thread = undefined;
+      void this.worker.terminate();
+    }, IDLE_LIFE).unref();
+  }
+}
+
+let thread: CompilerThread | undefined;
+
+export function compileElsewhere({ kernel, exclusive }: Compilable, request: Request): Promise<Answer> {
+  try {
+    return (thread ??= new CompilerThread()).ask([{ kernel, exclusive }, request]);
+  } catch (error) {
+    log('there is no compiler thread: %O', error);
+    return Promise.resolve(undefined);
+  }
+}
+
+if (workerData === ROLE) {
+  const port = parentPort!;
+  port.on('messageerror', () => port.postMessage(undefined));
+  port.on('message', (question: Question) => {
+    try {
+      port.postMessage(compile(...question));
+    } catch (error) {
+      port.postMessage(error instanceof Unsupported ? error.obstacle : undefined);
+    }
+  });
+}
