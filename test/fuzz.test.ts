@@ -16,6 +16,8 @@ test('generated kernels give what V8 gives', async () => {
     'parallelScan',
     'parallelMap',
     'parallelFilter',
+    'promised',
+    'timeout',
     'threw',
     'handed items to V8',
     'the flat index is run as rows',

@@ -3,6 +3,7 @@
  * kernels and into printed programs, so it may use nothing from outside itself but types and globals.
  */
 import type * as Abreast from '../../dist';
+import type * as Promises from '../../dist/promises';
 import type { outline as Outline } from './outline';
 
 type Elements = ArrayBufferView & { readonly length: number; [index: number]: number | bigint };
@@ -27,6 +28,9 @@ interface Loops {
 
 export interface Tools extends Loops {
   configure(settings: Abreast.Settings): void;
+  random: typeof Abreast.random;
+  /** The same loops as promises, where they are compiled. */
+  promised: Loops;
   /** An array with a margin around it, in which a stray store will show. */
   array(type: ElementsType, length: number, valueAt: (k: number) => number | bigint): Elements;
   /** An array that starts `shift` of its elements after the start of `host`. */
@@ -35,10 +39,10 @@ export interface Tools extends Loops {
    * Runs a loop, and notes what it returned or threw, and what it left in the arrays and in the rest of the state. No
    * array is used for a second loop. Once an item of a parallel loop throws, `state().shared` may be anything.
    */
-  check(arrays: Record<string, Elements>, run: () => unknown, state?: () => object): void;
+  check(arrays: Record<string, Elements>, run: () => unknown, state?: () => object): Promise<void>;
 }
 
-export type Scenario = (tools: Tools) => void;
+export type Scenario = (tools: Tools) => Promise<void>;
 
 export type Summary = Pick<Abreast.Plan, 'engine' | 'parallel' | 'lanes' | 'threads' | 'bailed' | 'notes'>;
 
@@ -50,14 +54,19 @@ export interface Verdict {
   readonly threw: boolean;
 }
 
-export function judge(abreast: typeof Abreast, scenario: Scenario, outline: typeof Outline): Verdict {
+export async function judge(
+  abreast: typeof Abreast,
+  promises: typeof Promises,
+  scenario: Scenario,
+  outline: typeof Outline,
+): Promise<Verdict> {
   const MARGIN = 128;
   const library = abreast as unknown as Loops;
   const plans: Abreast.Plan[][] = [];
   const show = (value: unknown): string => (Object.is(value, -0) ? '-0' : String(value));
 
   // In the mode 'trace', the loop goes on after a throw, to find the bytes that later items may have written.
-  function play(mode: 'plain' | 'trace' | 'compiled') {
+  async function play(mode: 'plain' | 'trace' | 'compiled') {
     const outcomes: { error: string; arrays: [name: string, whole: Elements][]; state: Map<string, unknown> }[] = [];
     const wholes = new Map<Elements, Elements>();
     const unpromised = new Map<ArrayBufferLike, Uint8Array>();
@@ -126,9 +135,11 @@ export function judge(abreast: typeof Abreast, scenario: Scenario, outline: type
         array.filter((...given) => attempt(() => body(...given, ...args))),
     };
 
-    scenario({
+    await scenario({
       ...(mode === 'compiled' ? library : inV8),
+      promised: mode === 'compiled' ? (promises as unknown as Loops) : inV8,
       configure: abreast.configure,
+      random: abreast.random,
       array(type, wanted, valueAt) {
         const [length, size] = [Math.max(0, wanted | 0), type.BYTES_PER_ELEMENT];
         const buffer = new ArrayBuffer(Math.ceil((length * size) / 8) * 8 + 2 * MARGIN);
@@ -145,23 +156,22 @@ export function judge(abreast: typeof Abreast, scenario: Scenario, outline: type
         const room = (buffer.byteLength - offset) / type.BYTES_PER_ELEMENT;
         return over(type, buffer, offset, Math.max(0, Math.min(wanted | 0, room)));
       },
-      check(arrays, run, stateOf) {
+      async check(arrays, run, stateOf) {
         let error = 'nothing';
         let result: unknown;
         const logged: unknown[] = [];
-        const guarded = (): void => {
-          const { write } = process.stdout;
-          process.stdout.write = (text: unknown) => logged.push(text) > 0;
-          try {
-            result = run();
-          } catch (thrown) {
-            error = show(thrown);
-          } finally {
-            process.stdout.write = write;
-          }
-        };
-        if (mode === 'compiled') plans.push(abreast.explain(guarded));
-        else guarded();
+        const { write } = process.stdout;
+        process.stdout.write = (text: unknown) => logged.push(text) > 0;
+        const guarded = async (): Promise<unknown> => run();
+        let running!: Promise<unknown>;
+        if (mode === 'compiled') plans.push(abreast.explain(() => (running = guarded())));
+        else running = guarded();
+        try {
+          result = await running;
+        } catch (thrown) {
+          error = show(thrown);
+        }
+        process.stdout.write = write;
         const state = outline({ ...stateOf?.(), result, logged });
         errors.length = 0;
         const owners = Object.entries(arrays).filter(([, array]) => wholes.has(array));
@@ -171,11 +181,11 @@ export function judge(abreast: typeof Abreast, scenario: Scenario, outline: type
     return { outcomes, unpromised };
   }
 
-  const expected = play('plain').outcomes;
-  const actual = play('compiled').outcomes;
-  let traced: ReturnType<typeof play> | undefined;
+  const expected = (await play('plain')).outcomes;
+  const actual = (await play('compiled')).outcomes;
+  let traced: Awaited<ReturnType<typeof play>> | undefined;
 
-  function difference(call: number): string | undefined {
+  async function difference(call: number): Promise<string | undefined> {
     const [{ error, arrays, state }, got] = [expected[call], actual[call]];
     if (got.error !== error) return `threw ${got.error}, where V8 throws ${error}`;
     for (const [which, [name, whole]] of arrays.entries()) {
@@ -183,7 +193,7 @@ export function judge(abreast: typeof Abreast, scenario: Scenario, outline: type
       for (let k = 0; k < whole.length; k++) {
         if (Object.is(whole[k], other[k])) continue;
         if (error !== 'nothing') {
-          traced ??= play('trace');
+          traced ??= await play('trace');
           const written = traced.unpromised.get(traced.outcomes[call].arrays[which][1].buffer)!;
           if (written.subarray(k * size, (k + 1) * size).includes(1)) continue;
         }
@@ -196,7 +206,8 @@ export function judge(abreast: typeof Abreast, scenario: Scenario, outline: type
       if (Object.is(value, other)) continue;
       if (
         mayRunOn &&
-        (path.startsWith('shared') || !Object.is(value, (traced ??= play('trace')).outcomes[call].state.get(path)))
+        (path.startsWith('shared') ||
+          !Object.is(value, (traced ??= await play('trace')).outcomes[call].state.get(path)))
       )
         continue;
       return `${path} is ${show(other)}, where V8 gives ${show(value)}`;
@@ -204,10 +215,11 @@ export function judge(abreast: typeof Abreast, scenario: Scenario, outline: type
     return plans[call].flatMap(({ notes }) => notes).find((note) => note.includes('abreast failed to compile'));
   }
 
-  const failures = expected.flatMap((_, call) => {
-    const found = difference(call);
-    return found ? [`call ${call + 1}: ${found}\n${plans[call].join('\n')}`] : [];
-  });
-  const loops = [...new Set(String(scenario).match(/parallel\w+/g))];
-  return { failure: failures[0], loops, plans: plans.flat(), threw: expected.some(({ error }) => error !== 'nothing') };
+  let failure: string | undefined;
+  for (let call = 0; call < expected.length && !failure; call++) {
+    const found = await difference(call);
+    failure = found && `call ${call + 1}: ${found}\n${plans[call].join('\n')}`;
+  }
+  const loops = [...new Set(String(scenario).match(/parallel\w+|promised|timeout|associative/g))];
+  return { failure, loops, plans: plans.flat(), threw: expected.some(({ error }) => error !== 'nothing') };
 }

@@ -16,6 +16,8 @@ export function outline(state: object): Map<string, unknown> {
       path,
       `${value.constructor.name} ${isList ? `of ${(holder as unknown[]).length}` : `{ ${Object.keys(holder)} }`}`,
     );
+    if (value.constructor.name === 'Sealed')
+      for (const key of ['x', 'y']) visit(Reflect.get(value, key), `${path}.${key}`);
     for (const [key, part] of Object.entries(holder)) visit(part, isList ? `${path}[${key}]` : `${path}.${key}`);
   }
   for (const [name, value] of Object.entries(state)) visit(value, name);

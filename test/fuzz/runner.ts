@@ -15,9 +15,12 @@ const ROOMY_NURSERY = '--min-semi-space-size=32';
 
 const SERVER = `
   const abreast = require(${JSON.stringify(join(__dirname, '../../dist'))});
+  const promises = require(${JSON.stringify(join(__dirname, '../../dist/promises'))});
   const judge = ${judge};
   const outline = ${outline};
-  process.on('message', (source) => process.send(judge(abreast, require('node:vm').runInThisContext(source), outline)));`;
+  process.on('message', async (source) => {
+    process.send(await judge(abreast, promises, require('node:vm').runInThisContext(source), outline));
+  });`;
 
 export class Runner {
   private child: ChildProcess | undefined;
@@ -60,7 +63,7 @@ export function standalone(scenario: string, failure: string): string {
   return [
     failure.trimEnd().replace(/^/gm, '// '),
     scenario,
-    `const { failure } = judge(require('abreast'), scenario, outline);\nif (failure) throw new Error(failure);`,
+    `judge(require('abreast'), require('abreast/promises'), scenario, outline).then(({ failure }) => {\n  if (failure) throw new Error(failure);\n});`,
     `// The rest is the same in every report.\n${judge}\n${outline}\n`,
   ].join('\n\n');
 }

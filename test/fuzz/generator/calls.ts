@@ -21,6 +21,8 @@ export interface Caller {
 interface Fold {
   readonly returns: (scope: Scope) => string;
   readonly combine: string;
+  /** Options that are true of it. */
+  readonly vouched: readonly string[];
   initial(): string;
   readonly output: string;
 }
@@ -32,13 +34,21 @@ const NUMBER_COMBINERS = [
 const BIGINT_COMBINERS = ['a + b', 'a ^ b', 'BigInt.asUintN(64, a + b)', '(b > a ? b : a)', '(a * b) % 1000000007n'];
 const RECORD_COMBINERS = ['({ x: a.x + b.x, y: a.y + b.y })', '(b.x > a.x ? b : a)'];
 
+/** For values of every type. */
+const ASSOCIATIVE = ['b', 'a || b', 'a && b'];
+
 function anyFold(draw: Choices, { bigints, objects }: Features): Fold {
-  const fold = (returns: Fold['returns'], results: string[], initial: () => string, output: string): Fold => ({
-    returns,
-    combine: `(a, b) => ${draw.pick(results)}`,
-    initial,
-    output,
-  });
+  const fold = (returns: Fold['returns'], results: string[], initial: () => string, output: string): Fold => {
+    const result = draw.pick(results);
+    const vouched = ASSOCIATIVE.includes(result) || returns === bigint;
+    return {
+      returns,
+      combine: `(a, b) => ${result}`,
+      vouched: vouched && draw.chance(0.4) ? ['associative: true'] : [],
+      initial,
+      output,
+    };
+  };
   const start = (): string => (draw.chance(0.5) ? anyNumber(draw) : '0');
   return draw.oneOf(
     [8, () => fold(number, NUMBER_COMBINERS, start, receiver(draw.below(12)))],
@@ -57,16 +67,16 @@ function forCaller(draw: Choices): Caller {
 
 function reduceCaller(draw: Choices, features: Features): Caller {
   const form = anyForm(draw, false);
-  const { returns, combine, initial } = anyFold(draw, features);
+  const { returns, combine, initial, vouched } = anyFold(draw, features);
   const call: Caller['call'] = (options) =>
-    `parallelReduce(${form.range}, body, ${combine}, ${initial()}, ${optionsOf(options)})`;
+    `parallelReduce(${form.range}, body, ${combine}, ${initial()}, ${optionsOf([...options, ...vouched])})`;
   return { form, returns, call };
 }
 
 function scanCaller(draw: Choices, features: Features): Caller {
-  const { returns, combine, initial, output } = anyFold(draw, features);
+  const { returns, combine, initial, output, vouched } = anyFold(draw, features);
   const call: Caller['call'] = (options) =>
-    `parallelScan(n, body, ${combine}, ${initial()}, ${output}, ${optionsOf(options)})`;
+    `parallelScan(n, body, ${combine}, ${initial()}, ${output}, ${optionsOf([...options, ...vouched])})`;
   return { form: countedForm(draw, 'i'), returns, call };
 }
 

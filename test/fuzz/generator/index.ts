@@ -124,6 +124,7 @@ function smallScenario(draw: Choices, simd: string): string {
   );
   const params = [form.params, ...args].join(', ');
 
+  const [manner, isWatched] = [draw.chance(0.06) ? 'promised.' : '', draw.chance(0.06)];
   let isFirst = true;
   const calls = draw.list('call', 1, draw.chance(0.3) ? 4 : 2, () => {
     // Most of a later call stays as it was, so that the code is reused and its guards decide.
@@ -133,6 +134,7 @@ function smallScenario(draw: Choices, simd: string): string {
       draw.part(name, () => (changes() ? [`${name} = ${CAPTURES[name](draw, features)};`] : [])),
     );
     const options = [`threads: ${draw.pick([1, 2, 3])}`, ...(args.length > 0 ? [`args: [${args.join(', ')}]`] : [])];
+    if (isWatched) options.push('timeout: 1e6');
     const state =
       fixtures.length > 0 ? `, () => ({ ${[...owned, `shared: { ${shared.join(', ')} }`].join(', ')} })` : '';
     isFirst = false;
@@ -144,7 +146,7 @@ function smallScenario(draw: Choices, simd: string): string {
       ...fixtures.map(
         ([name, steady]) => `${name} = ${draw.part(name, () => (SHARED[name] ?? OWNED[name])(draw, steady))};`,
       ),
-      `check({ ${usedArrays.join(', ')} }, () => ${draw.part('loop', () => caller.call(options))}${state});`,
+      `await check({ ${usedArrays.join(', ')} }, () => ${manner}${draw.part('loop', () => caller.call(options))}${state});`,
     ];
   });
 

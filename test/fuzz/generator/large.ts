@@ -30,6 +30,6 @@ export function largeScenario(draw: Choices, simd: string): string {
     // The shift decides how the stores lie against cache lines.
     `const out = view(${type}, n * ${channels}, whole, ${draw.below(8)});`,
     ...braced(`const body = (${params}) =>`, [BODY_MARK, flat, ...braced(guard, stores)], ';'),
-    `check({ whole }, () => parallelFor(${range}, body, { threads: ${draw.between(1, 3)} }));`,
+    `await check({ whole }, () => parallelFor(${range}, body, { threads: ${draw.between(1, 3)} }));`,
   ]);
 }

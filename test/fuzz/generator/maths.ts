@@ -15,6 +15,10 @@ export function maths(scope: Scope): string {
     draw.chance(0.5) ? `Math.pow(${base}, ${exponent})` : `(${base} ** ${exponent})`;
   return draw.oneOf(
     [10, () => `Math.${draw.pick(UNARY)}${argument()}`],
+    [
+      1,
+      () => `random(${draw.pick(['7', 'm', '0.5'])}, ${draw.pick(['i', 'x', 'i + 4294967296'])}, ${number(scope)} & 3)`,
+    ],
     [1, () => `Math.atan2(${argument()}, ${argument()})`],
     [1, () => `Math.hypot(${draw.list('argument', 1, 3, argument).join(', ')})`],
     [2, () => power(argument(), draw.pick(EXPONENTS))],

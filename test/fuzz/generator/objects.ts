@@ -19,6 +19,15 @@ export const DECLARATIONS: Readonly<Record<string, string>> = {
     constructor(x, y) { super(y, x); }
     norm() { return super.norm() * this.mass; }
   }`,
+  Sealed: `class Sealed {
+    #x; #y = 3;
+    constructor(x, y) { this.#x = x * 2; if (y > 0) this.#y = y; }
+    get x() { return this.#x; }
+    set x(to) { this.#x = to; }
+    get y() { return this.#half() * 2; }
+    set y(to) { this.#y = to; }
+    #half() { return this.#y / 2; }
+  }`,
   scale: 'function scale(p, by) { p.x *= by; p.y *= by; return p; }',
   cross: 'const cross = ({ x, y }, { x: right, y: up = 4 }) => x * up - y * right;',
   fork: 'function fork(depth, seed) { return depth > 0 ? fork(depth - 1, seed + 1) - fork(depth - 2, seed * 2) : seed; }',
@@ -46,6 +55,7 @@ export function record(outer: Scope): string {
       [3, () => `({ x: ${field()}, y: ${field()} })`],
       [locals.length > 0 && 10, () => draw.pick(locals)],
       [3, () => `new ${draw.pick(['Vec', 'Vec', 'Heavy'])}(${field()}, ${field()})`],
+      [0.5, () => `new Sealed(${field()}, ${field()})`],
       [0.5, () => `({ y: ${field()}, z: ${field()}, x: ${field()} })`],
       [captures && 6, () => `points[${pointIndex(scope)}]`],
       [captures && 4, () => 'bodies[i]'],

@@ -3,7 +3,8 @@
 /** Starts every body. The library remembers bodies by their text, so a runner puts a serial number here. */
 export const BODY_MARK = '// kernel';
 
-const TOOLS = 'parallelFor parallelReduce parallelScan parallelMap parallelFilter array view check'.split(' ');
+const TOOLS =
+  'parallelFor parallelReduce parallelScan parallelMap parallelFilter promised random array view check'.split(' ');
 
 export const indent = (lines: readonly string[]): string[] => lines.map((line) => line && `  ${line}`);
 
@@ -15,6 +16,6 @@ export const braced = (head: string, lines: readonly string[], tail = ''): strin
 
 /** The source of a function `scenario`, which takes the `Tools` of the harness. */
 export function scenarioOf(simd: string, lines: readonly string[]): string {
-  const head = `function scenario({ ${TOOLS.filter((tool) => lines.some((line) => line.includes(`${tool}(`))).join(', ')}, configure })`;
+  const head = `async function scenario({ ${TOOLS.filter((tool) => lines.some((line) => new RegExp(`(?<![.\\w])${tool}[(.]`).test(line))).join(', ')}, configure })`;
   return braced(head, [`configure({ simd: '${simd}' });`, ...lines]).join('\n');
 }
