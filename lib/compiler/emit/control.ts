@@ -4,6 +4,8 @@
  */
 import {
   arrayOf,
+  collect,
+  escapes,
   isTrue,
   type Bail,
   type Block,
@@ -160,7 +162,7 @@ export class BodyEmitter {
       values.map((value, k) => gang.as(value, lanes.shapeOf(loop.carried[k])));
     const variables = shaped(loop.initial).map((initial) => writer.variable(initial.type, initial));
     const running = lanes.leaks(loop) ? writer.variable(gang.maskType, gang.orAllOn(gang.mask)) : undefined;
-    // A poll goes round an outer loop, which leaves the inner one free of calls for LLVM's vectoriser.
+    // A poll goes round an outer loop, which leaves the inner one free of calls.
     const [polled, head] = [writer.label('polled'), writer.label('loop')];
     for (const label of [polled, head]) {
       writer.jump(label);
@@ -169,19 +171,41 @@ export class BodyEmitter {
     loop.carried.forEach((carried, k) => gang.define(carried, writer.load(variables[k])));
     if (running) gang.mask = writer.load(running);
 
-    this.statements(loop.body);
+    const { polls } = gang.around;
+    const work = workPerRound(loop);
+    const exit = work !== undefined && gang.width === 1 ? onlyExitOf(loop) : undefined;
+    if (exit) {
+      // The vectoriser wants one way out, so the poll takes the loop's own, and then starts the round again.
+      const at = loop.body.indexOf(exit);
+      this.statements(loop.body.slice(0, at));
+      const leaveOrPoll = (): void => {
+        this.leave(exit.target, exit);
+        polls.poll();
+        writer.jump(polled);
+      };
+      writer.when(writer.binary('or', gang.own(exit.condition), polls.isSpent()), leaveOrPoll, { joins: false });
+      this.statements(loop.body.slice(at + 1));
+    } else this.statements(loop.body);
     if (!fallsThrough(loop.body)) return;
     gang.ensureActive();
     shaped(loop.next).forEach((next, k) => writer.store(next, variables[k]));
     if (running) writer.store(gang.mask!, running);
     const unrolling = gang.width > 1 ? ['!"llvm.loop.unroll.runtime.disable"'] : [];
     const hints = writer.loopHints([...unrolling, ...vectorHints(loop.body, gang.around.aliases)]);
-    const work = workPerRound(loop);
-    if (work === undefined) return writer.jump(head, hints);
-    writer.jumpIf(gang.around.polls.spend(work), true, head, hints);
-    gang.around.polls.poll();
+    if (work !== undefined) polls.spend(work);
+    if (work === undefined || exit) return writer.jump(head, hints);
+    writer.jumpIf(polls.isSpent(), false, head, hints);
+    polls.poll();
     writer.jump(polled);
   }
+}
+
+/** A loop's one exit, if only values without effects come before it, and it has no loop inside. */
+function onlyExitOf({ body }: Loop): Break | undefined {
+  const at = body.findIndex((statement) => statement.kind !== 'value' || statement.op === 'atomic');
+  const [exit, rest] = [body[at], body.slice(at + 1)];
+  if (exit?.kind !== 'break' || isTrue(exit.condition)) return undefined;
+  return escapes(rest) || collect(rest, 'loop').length > 0 ? undefined : exit;
 }
 
 function fallsThrough(body: readonly Statement[]): boolean {

@@ -32,7 +32,8 @@ export function uncountedWork(body: readonly Statement[]): number {
 /** What a loop must pay for each round, if anything. */
 export function workPerRound(loop: Loop): number | undefined {
   const round = uncountedWork(loop.body);
-  return isLong(loop, round) ? round : undefined;
+  // A power of two divides the budget into whole vectors of rounds.
+  return isLong(loop, round) ? 2 ** Math.round(Math.log2(round)) : undefined;
 }
 
 export class Polls {
@@ -42,12 +43,13 @@ export class Polls {
     this.budget = writer.variable('i64', constant('i64', BUDGET));
   }
 
-  /** Pays for some work, and gives whether the budget has lasted. */
-  spend(work: Operand | number): Operand {
+  spend(work: Operand | number): void {
+    this.writer.store(this.writer.binary('sub nsw', this.writer.load(this.budget), work), this.budget);
+  }
+
+  isSpent(): Operand {
     const { writer } = this;
-    const left = writer.binary('sub nsw', writer.load(this.budget), work);
-    writer.store(left, this.budget);
-    return writer.intrinsic('expect', 'i1', [writer.compare('icmp sge', left, 0), constant('i1', true)]);
+    return writer.compare('icmp sle', writer.load(this.budget), 0);
   }
 
   poll(): void {
@@ -57,6 +59,7 @@ export class Polls {
   }
 
   pollAfter(work: Operand | number): void {
-    this.writer.when(this.writer.binary('xor', this.spend(work), 1), () => this.poll());
+    this.spend(work);
+    this.writer.when(this.isSpent(), () => this.poll());
   }
 }

@@ -15,6 +15,27 @@ export const ARITHMETIC = {
   '*': { identity: 1, apply: (a: number, b: number) => a * b },
 };
 
+/**
+ * Adds or multiplies values onto `start`, in order, and leaves in `befores` what it was before each. Spelling the
+ * operators out keeps V8 from boxing every step.
+ */
+export function accumulate(
+  apply: unknown,
+  start: number,
+  values: Float64Array,
+  count: number,
+  befores?: Float64Array,
+): number {
+  const isSum = apply === ARITHMETIC['+'].apply;
+  let total = +start;
+  for (let k = 0; k < count; k++) {
+    const value = values[k];
+    if (befores) befores[k] = total;
+    total = isSum ? total + value : total * value;
+  }
+  return total;
+}
+
 const MOST_REMEMBERED = 1024;
 const MATH = ['Math'];
 const { min, max } = Math;

@@ -5,6 +5,7 @@
 import { leaveToV8, plainJob, type Job, type Pass, type Strategy, type Work } from '../job';
 import type { Steps } from '../steps';
 import {
+  accumulate,
   ARITHMETIC,
   isNumberLike,
   MAY_NOT_BE_NUMBER,
@@ -82,9 +83,10 @@ export class Folder {
     if (this.pending === BLOCK) this.finish();
   }
 
-  join(totals: ArrayLike<number>, count: number): void {
+  join(totals: Float64Array | readonly number[], count: number): void {
     let result = this.result as number;
-    for (let k = 0; k < count; k++) result = this.regroup(result, totals[k]);
+    if (this.lanes > 1 && totals !== this.totals) result = accumulate(this.regroup, result, totals as Float64Array, count);
+    else for (let k = 0; k < count; k++) result = this.regroup(result, totals[k]);
     this.result = result;
   }
 

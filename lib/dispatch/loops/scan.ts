@@ -5,6 +5,7 @@
 import { leaveToV8, plainJob, type Job, type Pass, type Strategy } from '../job';
 import { inBatches, type Steps } from '../steps';
 import {
+  accumulate,
   ARITHMETIC,
   isNumberLike,
   isOriginal,
@@ -71,6 +72,7 @@ export class Scanner {
   /** Turns the totals of the next whole blocks into their starts, and gives the start of the block after them. */
   findStarts(totals: Float64Array, blocks: number, starts: Float64Array): number {
     let start = this.start;
+    if (this.takesAnyNumberLike) return accumulate(this.regroup, start, totals, blocks, starts);
     for (let k = 0; k < blocks; k++) {
       const total = totals[k];
       starts[k] = typeof start === 'number' ? start : NaN;
