@@ -29,3 +29,6 @@ export function elementsPerWorker(length: number, copies: number): number {
 export const CONTROL = { lowestBailed: 0, lastNeeded: 1 } as const;
 
 export const UNDO_BYTES = 1 << 23;
+
+/** A smaller output fits the last-level cache beside its inputs, and bypassing that is up to 1.7 times slower. */
+export const LEAST_STREAMED_BYTES = 24 << 20;

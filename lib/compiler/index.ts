@@ -36,6 +36,8 @@ export interface Request {
   readonly changing: ReadonlySet<number>;
   /** Whether the code may rely on the contents of arrays, in ways that are checked before each launch. */
   readonly trusting: boolean;
+  /** The address slot of a large output that a series of launches fills from end to end. */
+  readonly streamedSlot: number | undefined;
   /** Is shown the IR after each step. */
   readonly trace?: (step: string, print: () => string) => void;
 }
@@ -133,6 +135,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
       : undefined,
     edge,
     streamed,
+    streamedSlot: request.streamedSlot,
     repeatable:
       main.width > 1 &&
       !bails &&
@@ -145,7 +148,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     rows !== given && 'the flat index is run as rows',
     ...scheduled.notes,
     partitioned && 'the interior runs without its border tests',
-    streamed.length > 0 && 'large outputs bypass the cache',
+    (streamed.length > 0 || request.streamedSlot !== undefined) && 'large outputs bypass the cache',
   ];
   const merged = scheduled.merges.flatMap(({ copy, stamps }) => (stamps ? [copy, stamps] : [copy]));
   const written = [...new Set(accessesIn(kernel.root.body).filter(writes).map(arrayOf))].filter(

@@ -221,9 +221,9 @@ function* use(entry: Entry, reading: Reading, order: Order): Steps<Prepared | un
       call.copyTime = clockOf(loop) - started;
     }
     const wanted = entry.failure ? { ...order, mayCompile: false } : order;
-    let variant = yield* entry.variants!.find(wanted, shapes.slots, true);
+    let variant = yield* entry.variants!.find(wanted, shapes, true);
     if (variant && !(yield* contentsSuit(variant, shapes)))
-      variant = yield* entry.variants!.find(wanted, shapes.slots, false);
+      variant = yield* entry.variants!.find(wanted, shapes, false);
     if (!variant) return entry.failure ? refused(entry.failure) : { kind: 'cold' };
 
     const { compilation } = variant;

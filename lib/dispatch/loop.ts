@@ -44,6 +44,8 @@ export interface Loop {
   readonly supervisor?: Supervisor;
   /** For a wrapper with a range of its own: how many of the user's items are done when so many of these are. */
   readonly reach?: (items: number) => number;
+  /** For a wrapper that fills a part of an output too large for the cache. */
+  readonly streamed?: object;
 }
 
 export type Entry = AnyFunction;

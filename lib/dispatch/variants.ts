@@ -11,7 +11,7 @@ import type * as CompilerThread from './compiler-thread';
 import { log, logIr } from './log';
 import type { Loop } from './loop';
 import type { Call } from './reading';
-import { frame } from './shapes';
+import { frame, type Shapes } from './shapes';
 import type { Steps } from './steps';
 
 const MOST_VARIANTS = 16;
@@ -50,14 +50,20 @@ export class Variants {
     return this.all.length === 0;
   }
 
-  /** One that admits the frame, of which the call fills `slots`. Nothing, if compiling is not allowed or would not pay. */
-  *find({ loop, call, target, mayCompile }: Wanted, slots: number, trusting: boolean): Steps<Variant | undefined> {
+  /** One that admits the frame. Nothing, if compiling is not allowed or would not pay. */
+  *find(
+    { loop, call, target, mayCompile }: Wanted,
+    { slots, memories }: Shapes,
+    trusting: boolean,
+  ): Steps<Variant | undefined> {
     const independent = loop.options.independent ?? false;
+    const streamedSlot = loop.streamed && [...memories].find(([, array]) => array === loop.streamed)?.[0];
     const isAsync = loop.supervisor?.isAsync === true;
     const suits = ({ request, preconditions }: Variant): boolean =>
       request.target === target &&
       request.independent === independent &&
       request.trusting === trusting &&
+      request.streamedSlot === streamedSlot &&
       preconditions.admit(frame);
     let found;
     while (!(found = this.all.find(suits)) && mayCompile && isAsync && this.compiling) yield this.compiling;
@@ -70,7 +76,7 @@ export class Variants {
     const constants = earlier.flatMap(({ compilation }) => [...compilation.constants]);
     const changed = constants.filter(([slot, value]) => !Object.is(frame[slot], value)).map(([slot]) => slot);
     const request: Request = {
-      ...{ frame: frame.slice(0, slots), target, independent, trusting },
+      ...{ frame: frame.slice(0, slots), target, independent, trusting, streamedSlot },
       specialises: earlier.length < MOST_SPECIALISED,
       changing: new Set([...changed, ...(earlier.at(-1)?.request.changing ?? [])]),
       trace: logIr.enabled ? (step, print) => logIr('after %s:\n%s', step, print()) : undefined,

@@ -18,6 +18,7 @@ export interface Surroundings {
   readonly aliases: Aliases;
   readonly frame: Frame;
   readonly polls: Polls;
+  readonly streamedSlot: number | undefined;
   readonly worker: Operand;
   /** How many lanes of each worker have their own copy of a lane's memory. */
   readonly copies: number;

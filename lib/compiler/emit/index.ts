@@ -36,6 +36,8 @@ export interface Program {
   readonly repeatable: boolean;
   /** Stores of the main body that bypass the cache wherever they are aligned. The row is aligned for the first. */
   readonly streamed: readonly Store[];
+  /** Names an array whose single elements bypass the cache too. */
+  readonly streamedSlot: number | undefined;
 }
 
 /** A lighter body is not counted gang by gang. Its rows are cut into stretches that each use up about one budget. */
@@ -60,6 +62,7 @@ class Driver {
     this.around = {
       writer,
       aliases: program.aliases,
+      streamedSlot: program.streamedSlot,
       copies: program.main.width,
       frame: new Frame(writer),
       polls: new Polls(writer),
@@ -99,7 +102,7 @@ class Driver {
     writer.jump(this.around.exit);
     writer.place(this.around.exit);
     // Stores that bypass the cache are not ordered with the pool's own.
-    if (program.streamed.length > 0) writer.emit('fence seq_cst');
+    if (program.streamed.length > 0 || program.streamedSlot !== undefined) writer.emit('fence seq_cst');
     writer.emit('ret void');
 
     const bits = program.target.vectorBits;

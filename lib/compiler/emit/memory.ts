@@ -107,7 +107,7 @@ export class ArrayAccess {
     const stride = strideOf(lanes, this.array, index);
     if (width === 1 || (stride === 0 && [guard, ...values].every((value) => lanes.shapeOf(value) === 0))) {
       const write = (value: Value, k: number): void =>
-        this.writeDense(writer.offset(this.address(index), k), narrowed(gang.own(value)), undefined);
+        this.writeOne(writer.offset(this.address(index), k), narrowed(gang.own(value)));
       return this.guarded(guard, () => values.forEach(write));
     }
     const mask = this.maskFor(guard);
@@ -192,6 +192,20 @@ export class ArrayAccess {
     writer.intrinsic('masked.store', 'void', args, [value.type, pointer.type], this.tag);
   }
 
+  private writeOne(address: Operand, value: Operand): void {
+    const { writer, around } = this.gang;
+    if (this.array.addressSlot !== around.streamedSlot) return this.writeDense(address, value, undefined);
+    // Only integers have a scalar store that bypasses the cache on every x86.
+    const bits = writer.cast('bitcast', value, `i${8 * this.element.bytes}`);
+    this.bypassCache(address, bits, this.element.bytes);
+  }
+
+  private bypassCache(address: Operand, value: Operand, alignment: number): void {
+    const { writer } = this.gang;
+    const suffix = `, align ${alignment}${this.tag}, !nontemporal ${writer.metadata('!{i32 1}')}`;
+    writer.store(value, writer.reinterpret(address, `${value.type}*`), suffix);
+  }
+
   private stream(store: Store, run: Operand, mask: Mask, streaming: Streaming, plainly: () => void): void {
     const { gang } = this;
     const { writer } = gang;
@@ -202,8 +216,7 @@ export class ArrayAccess {
     const isAligned = writer.compare('icmp eq', past, 0);
     const done = writer.label('stored');
     const bypass = (): void => {
-      const suffix = `, align ${alignment}${this.tag}, !nontemporal ${writer.metadata('!{i32 1}')}`;
-      writer.store(run, writer.reinterpret(address, `${run.type}*`), suffix);
+      this.bypassCache(address, run, alignment);
       writer.jump(done);
     };
     writer.when(

@@ -3,14 +3,13 @@
  * the traffic of `out[i] = a[i] + b[i]`.
  */
 import type { Body } from '../emit';
+import { LEAST_STREAMED_BYTES } from '../frame';
 import { collect, type Store } from '../ir/ir';
 import type { Bounds } from '../ranges/bounds';
 import type { Nest } from '../space';
 import type { Aliases } from './aliases';
 import { costOf } from './cost';
 
-/** A smaller output fits the last-level cache beside its inputs, and bypassing that is up to 1.7 times slower. */
-const LEAST_BYTES = 24 << 20;
 /** Each row runs up to a gang of items on one lane to reach an aligned address. */
 const SHORTEST_ROW = 512;
 /** Above this many cycles for each byte written, memory is not what a loop waits for. */
@@ -33,7 +32,8 @@ export function streamingStores(main: Body, aliases: Aliases, space: Nest['space
   const bytes = stores.reduce((sum, store) => sum + bytesPerItem(store), 0);
   if (costOf(body, main) / main.width >= bytes * MOST_CYCLES_PER_BYTE) return [];
   const total = space.map(({ count }) => count).reduce((a, b) => bounds.mul(a, b));
-  return bounds.decide(LEAST_BYTES / bytes, 'le', total) && bounds.decide(SHORTEST_ROW, 'le', space.at(-1)!.count)
+  return bounds.decide(LEAST_STREAMED_BYTES / bytes, 'le', total) &&
+    bounds.decide(SHORTEST_ROW, 'le', space.at(-1)!.count)
     ? stores
     : [];
 }

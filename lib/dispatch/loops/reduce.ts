@@ -85,7 +85,8 @@ export class Folder {
 
   join(totals: Float64Array | readonly number[], count: number): void {
     let result = this.result as number;
-    if (this.lanes > 1 && totals !== this.totals) result = accumulate(this.regroup, result, totals as Float64Array, count);
+    if (this.lanes > 1 && totals !== this.totals)
+      result = accumulate(this.regroup, result, totals as Float64Array, count);
     else for (let k = 0; k < count; k++) result = this.regroup(result, totals[k]);
     this.result = result;
   }

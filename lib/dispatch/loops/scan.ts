@@ -2,6 +2,7 @@
  * `parallelScan`. Regrouped values are taken in blocks of 64 by position. Within a block, each prefix goes on from the
  * one before. A block starts from the start of the last one combined with that block's own total.
  */
+import { LEAST_STREAMED_BYTES } from '../../compiler/frame';
 import { leaveToV8, plainJob, type Job, type Pass, type Strategy } from '../job';
 import { inBatches, type Steps } from '../steps';
 import {
@@ -15,7 +16,7 @@ import {
   unexpected,
   type Combine,
 } from './combiners';
-import { arrayClassOf } from '../intrinsics';
+import { arrayClassOf, byteLengthOf, lengthOf } from '../intrinsics';
 import {
   NOT_FUSED,
   ranCompiled,
@@ -198,11 +199,12 @@ function fused(
   const end = total - (total % BLOCK);
   const most = Math.min(FUSED_BLOCKS * threadsFor(user.loop), Math.ceil((end - start) / BLOCK / FEWEST_WINDOWS));
   const [starts, totals] = [takeBuffer(most), takeBuffer(most)];
+  const streamed = (total * byteLengthOf(out)) / lengthOf(out) >= LEAST_STREAMED_BYTES ? out : undefined;
   const blocksAt = (first: number): number => Math.min(most, (end - first) / BLOCK);
   const passOf = (first: number, ahead: number): Pass =>
     wrap(user, {
       name: 'fused scan',
-      range: { starts: [0, 0], counts: oneByOne(blocksAt(first)), reach: (blocks) => first + blocks * BLOCK },
+      range: { starts: [0, 0], counts: oneByOne(blocksAt(first)), reach: (blocks) => first + blocks * BLOCK, streamed },
       values: { starts, totals, out, combine, identity, first, ahead },
       write: ({ call }) => `
         let prefix = starts[i0];

@@ -25,7 +25,7 @@ export interface Wrapping extends Pick<Pass, 'carrying'> {
   readonly values: Readonly<Record<string, unknown>>;
   readonly write: (vocabulary: Vocabulary) => string;
   /** The wrapper's range, where that is not the user's. */
-  readonly range?: Pick<Loop, 'starts' | 'counts' | 'reach'>;
+  readonly range?: Pick<Loop, 'starts' | 'counts' | 'reach' | 'streamed'>;
 }
 
 let made = 0;
@@ -43,13 +43,13 @@ export function wrap({ loop, site }: Pass, { name, values, write, range = loop, 
     const body = compileFunction(source, [], { filename: 'abreast:loop' })() as AnyFunction;
     site.wrappers.set(key, (wrapper = { body, site: new Site(source) }));
   }
-  const { starts, counts, reach } = range;
+  const { starts, counts, reach, streamed } = range;
   const total = counts.reduce((a, b) => a * b);
   const args = [loop.body, ...Object.values(values), ...loop.args];
   // The caller vouches for the body, not for what the wrapper carries.
   const options = carrying ? { ...loop.options, independent: false } : loop.options;
   return {
-    loop: { ...loop, body: wrapper.body, starts, counts, total, args, options, reach },
+    loop: { ...loop, body: wrapper.body, starts, counts, total, args, options, reach, streamed },
     site: wrapper.site,
     carrying,
   };
