@@ -28,7 +28,7 @@ import { runStep, wrap, type Vocabulary } from './wrappers';
 
 const BLOCK = 4096;
 const LANES = 32;
-const FUSED_ITEMS = 1 << 24;
+const FUSED_ITEMS = 1 << 26;
 const SPARES_TAIL = 1 << 22;
 /** For values that are not numbers, whose totals V8 has to combine. */
 const LEAST_BLOCK = 16;
