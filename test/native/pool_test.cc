@@ -33,17 +33,6 @@ void checkCoverage(int64_t begin, int64_t length, int64_t chunk, int threads) {
   CHECK(std::accumulate(itemsByWorker.begin(), itemsByWorker.end(), int64_t{0}) == length);
 }
 
-template <typename Body>
-void onThreads(int count, Body body) {
-  std::vector<std::thread> threads;
-  for (int i = 0; i < count; i++) threads.emplace_back(body, i);
-  for (std::thread& thread : threads) thread.join();
-}
-
-void awaitCount(const std::atomic<int>& counter, int count) {
-  while (counter.load(std::memory_order_relaxed) < count) std::this_thread::yield();
-}
-
 // Returns only if `threads` threads are inside the launch at once. Nobody can steal before then, so each is at home.
 void meet(int threads) {
   std::atomic<int> arrived{0};
