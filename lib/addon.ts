@@ -54,7 +54,56 @@ export interface Task {
   end(): void;
 }
 
+export interface GpuDescription {
+  readonly name: string;
+  readonly multiprocessors: number;
+  /** 90 for compute capability 9.0. */
+  readonly capability: number;
+  readonly freeBytes: number;
+  readonly totalBytes: number;
+}
+
+/** It is freed by `free` or by a collection. Its address is zero if there was no room. */
+export interface GpuMemory {
+  readonly address: number;
+  free(): void;
+}
+
+/** See native/gpu/queue.h. Times are in microseconds, and no transfer is larger than `stageBytes`. */
+export interface GpuQueue {
+  upload(device: number, host: number, bytes: number, threads: number): void;
+  fill(device: number, word: number, count: number): void;
+  /** The code for the next launches, which stays loaded even if it is released. */
+  take(code: Code): void;
+  launch(
+    parameters: Int32Array,
+    frame: Float64Array,
+    begin: number,
+    end: number,
+    blocks: number,
+    mayBeLong: boolean,
+  ): void;
+  request(device: number, bytes: number): boolean;
+  collect(host: number, time: number, threads: number): boolean;
+  waitFor(time: number): boolean;
+  stop(): void;
+}
+
+/** The driver's errors have the code `ERR_KERNEL_GPU` or `ERR_KERNEL_OUT_OF_MEMORY`. */
+export interface Gpu {
+  /** Starts the driver. */
+  describe(): GpuDescription;
+  /** How many of a kernel's blocks run at once. */
+  residentBlocks(code: Code): number;
+  readonly Memory: new (bytes: number) => GpuMemory;
+  /** Frees the memory of objects that have been collected, without waiting for the event loop. */
+  freeCollected(): void;
+  readonly Queue: new () => GpuQueue;
+  readonly stageBytes: number;
+}
+
 export interface Addon {
+  readonly gpu: Gpu;
   readonly Task: new () => Task;
   /** Whether this Node lets a task share the ownership of a buffer's memory. */
   readonly canPin: boolean;
@@ -70,7 +119,7 @@ export interface Addon {
   /**
    * Compiles and links `void kernel(T* frame, i64 begin, i64 end, i64 worker)`. Any error or warning from LLVM throws.
    *
-   * `passes` is a pipeline as for `opt -passes`, and may be empty.
+   * `passes` is a pipeline as for `opt -passes`, and may be empty. For an NVPTX target, the kernel is loaded on the GPU.
    */
   compile(ir: string, target: MachineTarget, passes: string): Code;
 
@@ -87,6 +136,9 @@ export interface Addon {
 
   /** Asks the system to back a new, large view with huge pages, which makes its first touch several times cheaper. */
   adviseHugePages(view: ArrayBufferView): void;
+
+  /** Whether the process's limits let it map so many more bytes. */
+  hasRoomFor(bytes: number): boolean;
 
   /**
    * Calls the kernel on each piece `[begin + k * chunk, begin + (k + 1) * chunk)`, the last cut short at `end`, and

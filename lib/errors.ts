@@ -6,7 +6,8 @@ export type KernelErrorCode =
   | 'ERR_KERNEL_MISMATCH'
   | 'ERR_KERNEL_UNAVAILABLE'
   | 'ERR_KERNEL_DETACHED'
-  | 'ERR_KERNEL_OUT_OF_MEMORY';
+  | 'ERR_KERNEL_OUT_OF_MEMORY'
+  | 'ERR_KERNEL_GPU';
 
 /** A loop could not run in the way that the caller asked for. */
 export class KernelError extends Error {

@@ -1,6 +1,8 @@
 import { cpus } from 'node:os';
 import { addon } from './addon';
 import type * as Closure from './dispatch/closure';
+import { findGpu } from './dispatch/gpu/device';
+import type { DeviceArray } from './dispatch/gpu/residents';
 import type { CombiningOptions, Options } from './dispatch/loop';
 import { machine, type Simd } from './dispatch/machine';
 import type { Plan } from './dispatch/plan';
@@ -11,6 +13,7 @@ import { invalidType } from './errors';
 import type { Body, List, Range, Tuple, Visitor } from './types';
 
 export type { CombiningOptions, Options } from './dispatch/loop';
+export { toDevice, type DeviceArray } from './dispatch/gpu/residents';
 export { random } from './dispatch/random';
 export type { Simd } from './dispatch/machine';
 export type { Plan, PlanTarget } from './dispatch/plan';
@@ -64,7 +67,7 @@ export function parallelMap<A extends readonly unknown[], Result, Args extends T
   fn: Visitor<NoInfer<A>, Args, Result>,
   options?: Options<Args>,
 ): Result[];
-export function parallelMap<A extends ArrayLike<unknown> & ArrayBufferView, Args extends Tuple = []>(
+export function parallelMap<A extends ArrayLike<unknown> & (ArrayBufferView | DeviceArray), Args extends Tuple = []>(
   array: A,
   fn: NoInfer<Visitor<A, Args, A[number]>>,
   options?: Options<Args>,
@@ -100,6 +103,8 @@ export interface Info {
   simdLevels: Simd[];
   llvm: string;
   openmp: boolean;
+  /** The name of the GPU that `device: 'gpu'` uses, if there is one. */
+  gpu: string | undefined;
   /** Whether closures can be read. Without that, only bodies that take all they need as `args` compile. */
   captures: boolean;
 }
@@ -110,6 +115,7 @@ export function info(): Info {
   const { threads = cores, executor = 'pool', simd = levels[0] } = settings();
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- it brings the parser with it
   const { canReadVariables } = require('./dispatch/closure') as typeof Closure;
+  const gpu = findGpu();
   const cpu = cpus()[0]?.model ?? process.arch;
   return {
     cpu,
@@ -120,6 +126,7 @@ export function info(): Info {
     simdLevels: [...levels],
     llvm,
     openmp: addon().hasOpenMp(),
+    gpu: typeof gpu === 'string' ? undefined : gpu.name,
     captures: canReadVariables(),
   };
 }

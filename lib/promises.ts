@@ -1,4 +1,5 @@
 /** The five loops, returning promises and leaving the event loop free. */
+import type { DeviceArray } from './dispatch/gpu/residents';
 import type { Work } from './dispatch/job';
 import { superviseWith, type CombiningOptions, type Options } from './dispatch/loop';
 // Loaded now, so that the first call does not hold up the event loop for it.
@@ -60,7 +61,7 @@ export function parallelMap<A extends readonly unknown[], Result, Args extends T
   fn: Visitor<NoInfer<A>, Args, Result>,
   options?: Options<Args>,
 ): Promise<Result[]>;
-export function parallelMap<A extends ArrayLike<unknown> & ArrayBufferView, Args extends Tuple = []>(
+export function parallelMap<A extends ArrayLike<unknown> & (ArrayBufferView | DeviceArray), Args extends Tuple = []>(
   array: A,
   fn: NoInfer<Visitor<A, Args, A[number]>>,
   options?: Options<Args>,

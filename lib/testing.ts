@@ -8,7 +8,7 @@ import * as abreast from './index';
 const OPTIONS_AT = { parallelFor: 2, parallelReduce: 4, parallelScan: 5, parallelMap: 2, parallelFilter: 2 };
 
 /** The loops, as a scenario is given them. */
-export type Api = Pick<typeof abreast, keyof typeof OPTIONS_AT | 'random'>;
+export type Api = Pick<typeof abreast, keyof typeof OPTIONS_AT | 'random' | 'toDevice'>;
 
 /** These go to every loop, under the loop's own options. */
 export type CrossCheckOptions = Omit<Options, 'args'>;
@@ -35,7 +35,7 @@ function apiWith(options: CrossCheckOptions): Api {
     };
     return [name, loop];
   });
-  return { ...Object.fromEntries(loops), random: abreast.random } as Api;
+  return { ...Object.fromEntries(loops), random: abreast.random, toDevice: abreast.toDevice } as Api;
 }
 
 /**

@@ -2,17 +2,22 @@
  * The compiler's whole running order. It is pure: it sees sources, shapes and a frame of numbers, and gives LLVM IR
  * text together with the conditions under which that text is right for another call.
  */
-import { canBail, emitModule, type Program, type Quantity } from './emit';
+import { emitCpuModule } from './emit/cpu';
+import { emitGpuModule } from './emit/gpu';
+import { workPerRound } from './emit/polls';
+import { canBail, type Program, type Quantity } from './emit/program';
 import { MOST_DERIVED } from './frame';
 import { accessesIn, arrayOf, collect, writes, type Kernel } from './ir/ir';
 import { printKernel } from './ir/print';
 import { assertWellFormed } from './ir/verify';
 import type { Lowered } from './lower';
 import { narrow } from './narrow';
-import { tooLarge, Unsupported } from './obstacle';
+import { tooLarge, Unsupported, type Obstacle } from './obstacle';
 import { Aliases } from './passes/aliases';
 import { arrange } from './passes/arrange';
 import { flattenBranches } from './passes/flatten';
+import { mapFootprint } from './passes/footprints';
+import { needOfCpu, trafficOf, withoutRoutines, type Traffic } from './passes/gpu';
 import { findInterior } from './passes/partition';
 import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
@@ -21,7 +26,7 @@ import { streamingStores } from './passes/streaming';
 import type { Assumptions } from './preconditions';
 import { Bounds, type Bound } from './ranges/bounds';
 import { schedule, type Schedule } from './schedule';
-import { extentsOf, spaceOfRange } from './space';
+import { extentsOf, spaceOfRange, type Dimension } from './space';
 import type { Target } from './target';
 import type { Memory } from './world';
 
@@ -44,6 +49,19 @@ export interface Request {
 
 export type Compilable = Pick<Lowered, 'kernel' | 'exclusive'>;
 
+export interface GpuCompilation {
+  readonly needOfCpu: Obstacle | undefined;
+  /** The slots that the kernel takes: each doubled, plus one if it is to be passed as an integer. */
+  readonly parameters: Int32Array;
+  /** What the positions count, and the elements that they touch. */
+  readonly space: readonly Dimension[];
+  readonly traffic: readonly Traffic[];
+  /** Whether some item may take very long. */
+  readonly hasLongLoops: boolean;
+  /** Whether every item is so short that starting a thread is much of its cost. */
+  readonly isLight: boolean;
+}
+
 /** Plain data, as `Compilable` and `Request` are, so that another thread can make it. */
 export interface Compilation extends Pick<
   Schedule,
@@ -64,6 +82,7 @@ export interface Compilation extends Pick<
   /** The launch must provide these, with a copy for each lane of each worker. */
   readonly laneMemories: readonly Memory[];
   readonly assumptions: Assumptions;
+  readonly gpu: GpuCompilation | undefined;
   /** The slots that were taken for constants, with their values. */
   readonly constants: ReadonlyMap<number, number>;
 }
@@ -83,7 +102,10 @@ export function compile(lowered: Compilable, request: Request): Compilation {
   };
 
   // Shape the loop for this call, and find its ranges and dependences.
-  const given = { kernel: after('lower', lowered.kernel), space: spaceOfRange(bounds, lowered.kernel.items.length) };
+  const given = {
+    kernel: after('lower', target.isGpu ? withoutRoutines(lowered.kernel) : lowered.kernel),
+    space: spaceOfRange(bounds, lowered.kernel.items.length),
+  };
   const rows = reshapeIntoRows(given, { bounds, extents: extentsOf(bounds, given.space), specialises });
   const { kernel, constants } = specialise(rows.kernel, bounds, (slot) => specialises && !request.changing.has(slot));
   const scheduled = schedule(
@@ -114,9 +136,9 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     interior: inner,
     aliases,
     target,
-    rowsHold: inOrder || scheduled.needsOneLane ? undefined : rowsHold,
+    rowsHold: inOrder || scheduled.needsOneLane || target.isGpu ? undefined : rowsHold,
   });
-  const streamed = streamingStores(main, aliases, space, bounds);
+  const streamed = target.isGpu ? [] : streamingStores(main, aliases, space, bounds);
 
   // Emit.
   const derived = new Map<Bound, number>();
@@ -154,8 +176,22 @@ export function compile(lowered: Compilable, request: Request): Compilation {
   const written = [...new Set(accessesIn(kernel.root.body).filter(writes).map(arrayOf))].filter(
     ({ isTemporary }) => !isTemporary,
   );
+  const { llvm, parameters } = target.isGpu
+    ? emitGpuModule(program)
+    : { llvm: emitCpuModule(program), parameters: undefined };
+  const gpu = parameters && {
+    needOfCpu: needOfCpu(scheduled, parameters.length),
+    parameters: Int32Array.from(parameters),
+    space,
+    traffic: trafficOf(scheduled),
+    isLight: collect(general!.root.body, 'loop').length === 0,
+    hasLongLoops: collect(general!.root.body, 'loop').some((loop) => workPerRound(loop) !== undefined),
+  };
+  const readAtLaunch = gpu ? space.flatMap(({ start, count }) => [start, count]) : [];
+  for (const footprint of gpu?.traffic ?? []) mapFootprint(footprint, (bound) => readAtLaunch.push(bound));
   return {
-    llvm: emitModule(program),
+    llvm,
+    gpu,
     lanes: main.width,
     cost,
     inOrder,
@@ -178,6 +214,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
       positionsPerItem: scheduled.positionsPerItem,
       derived,
       needed: [
+        ...readAtLaunch,
         ...scheduled.merges.map(({ mostStep = 0 }) => mostStep),
         ...scheduled.distinct.flatMap(({ lo, hi, step }) => [lo, hi, step]),
       ],

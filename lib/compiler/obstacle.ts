@@ -14,6 +14,8 @@ export interface Obstacle {
   readonly remedy: string;
   /** The expression at fault, if there is one. */
   readonly place?: Place;
+  /** The body as a whole is too much for the compiler. */
+  readonly isLimit?: boolean;
 }
 
 /** Leaves the loop to V8. It blames the user's code; any other error from the compiler blames the compiler. */
@@ -28,11 +30,11 @@ export class Unsupported extends Error {
     place?: Place,
   ) {
     super(cause);
-    this.obstacle = { cause, remedy, place };
+    this.obstacle = { cause, remedy, place, isLimit };
   }
 
-  static from({ cause, remedy, place }: Obstacle): Unsupported {
-    return new Unsupported(cause, remedy, false, place);
+  static from({ cause, remedy, place, isLimit }: Obstacle): Unsupported {
+    return new Unsupported(cause, remedy, isLimit, place);
   }
 }
 
@@ -47,3 +49,10 @@ export function quote({ within: { source }, start, end }: Place): string {
 export function tooLarge(what: string): Unsupported {
   return new Unsupported(`the body ${what}`, 'split it into several smaller loops', true);
 }
+
+/** The parser and the compiler recurse, so the stack is what limits how deeply code may nest. */
+export function isStackOverflow(error: unknown): boolean {
+  return /Maximum call stack size exceeded|Not enough stack space/.test(String(error));
+}
+
+export const tooDeep = (): Unsupported => tooLarge('nests its statements or expressions too deeply');

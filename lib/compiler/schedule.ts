@@ -10,6 +10,7 @@ import type { Setting } from './ranges';
 import { valueOf, type Bound, type Bounds } from './ranges/bounds';
 import { shareSafely, type Sharing } from './sharing';
 import { extentsOf, type Nest } from './space';
+import type { Target } from './target';
 
 export interface Terms {
   readonly bounds: Bounds;
@@ -18,6 +19,7 @@ export interface Terms {
   readonly independent: boolean;
   readonly trusting: boolean;
   readonly newSlot: () => number;
+  readonly target: Target;
 }
 
 export interface Schedule extends Analysed, Nest, Omit<Sharing, 'analysed'> {

@@ -3,6 +3,8 @@ export interface Target {
   readonly triple: string;
   readonly cpu: string;
   readonly features: string;
+  /** Each of a GPU's threads is one lane. */
+  readonly isGpu?: boolean;
   readonly vectorBits: 128 | 256 | 512;
   readonly fma: boolean;
   /** The size of the smallest element that a masked load or store can take or leave. */

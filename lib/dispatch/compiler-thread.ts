@@ -1,6 +1,7 @@
 /** Runs the compiler's passes on a worker thread, which this same file is the program of. */
 import { clearTimeout, setTimeout } from 'node:timers';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
+import { addon } from '../addon';
 import { compile, type Compilable, type Compilation, type Request } from '../compiler';
 import { Unsupported, type Obstacle } from '../compiler/obstacle';
 import { log } from './log';
@@ -8,6 +9,8 @@ import { log } from './log';
 /** In milliseconds. An idle thread holds some tens of megabytes, and a new one starts cold. */
 const IDLE_LIFE = 30_000;
 const STACK_MB = 8;
+/** V8 aborts the process if a thread cannot reserve its code range, of up to 512 MB, or then grow its heap. */
+const ROOM_NEEDED = 2 ** 30;
 const ROLE = 'abreast compiler';
 
 type Question = readonly [Compilable, Request];
@@ -60,6 +63,7 @@ let thread: CompilerThread | undefined;
 
 export function compileElsewhere({ kernel, exclusive }: Compilable, request: Request): Promise<Answer> {
   try {
+    if (!thread && !addon().hasRoomFor(ROOM_NEEDED)) throw new Error('The limits on memory leave no room for it');
     return (thread ??= new CompilerThread()).ask([{ kernel, exclusive }, request]);
   } catch (error) {
     log('there is no compiler thread: %O', error);

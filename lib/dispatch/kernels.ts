@@ -1,6 +1,6 @@
 /** The kernels of one body: one entry for each set of shapes that it has been called with. */
 import { lower, type Lowered } from '../compiler/lower';
-import { Unsupported, type Obstacle } from '../compiler/obstacle';
+import { isStackOverflow, tooDeep, Unsupported, type Obstacle } from '../compiler/obstacle';
 import type { World } from '../compiler/world';
 import { KernelError } from '../errors';
 import { answersAgain, recordingWorld, type Question } from './capture';
@@ -56,14 +56,18 @@ interface Entry {
   readonly questions: readonly Question[];
   readonly lowered: Lowered | Obstacle;
   readonly variants: Variants | undefined;
-  /** Set once the compiler itself has failed. */
-  failure?: Obstacle;
+  /** Set once the compiler itself has failed, or has met one of its limits. */
+  readonly failures: { cpu?: Obstacle; gpu?: Obstacle };
 }
 
 const DEEP_STACK: Obstacle = { cause: 'the stack is nearly full', remedy: 'call the loop from less deep a recursion' };
 const NO_MEMORY: Obstacle = {
   cause: 'there is no memory for a copy of its data',
   remedy: 'run a shorter range at a time',
+};
+const NO_MEMORY_TO_COMPILE: Obstacle = {
+  cause: 'there is no memory to compile it',
+  remedy: 'raise the limit on memory',
 };
 const CHANGED_DATA: Obstacle = {
   cause: 'its data changed while it was compiled',
@@ -93,6 +97,8 @@ function obstacleFrom(error: unknown): Obstacle {
   if (error instanceof CostlyCopy || error instanceof CostlyLowering || error instanceof KernelError) throw error;
   if (error instanceof Unsupported) return error.obstacle;
   if (error instanceof RangeError && error.message.includes('allocation failed')) return NO_MEMORY;
+  if (/out of memory|bad_alloc|Allocation failed/.test(String(error))) return NO_MEMORY_TO_COMPILE;
+  if (isStackOverflow(error)) return tooDeep().obstacle;
   log('the compiler failed: %O', error);
   const [message] = String(error).split('\n');
   return {
@@ -199,7 +205,7 @@ function lowerFor(
     lowered = obstacleFrom(error);
   }
   const variants = 'cause' in lowered ? undefined : new Variants(lowered);
-  return [{ signature: signatureOf(loop), looseStrings, questions, lowered, variants }, reading, sawData];
+  return [{ signature: signatureOf(loop), looseStrings, questions, lowered, variants, failures: {} }, reading, sawData];
 }
 
 /** Gives nothing if the call's data holds kinds of value that the entry was not lowered for. */
@@ -208,6 +214,8 @@ function* use(entry: Entry, reading: Reading, order: Order): Steps<Prepared | un
   if (reading.wishes.length > 0) return { kind: 'wishes', wishes: reading.wishes };
   if ('cause' in lowered) return refused(lowered, reading);
   const { loop, call } = order;
+  const device = order.target.isGpu ? 'gpu' : 'cpu';
+  const failure = entry.failures[device];
   const { shapes } = reading;
   const { states, tables } = lowered.transfers;
   loop.supervisor?.watch(shapes.objects);
@@ -220,11 +228,11 @@ function* use(entry: Entry, reading: Reading, order: Order): Steps<Prepared | un
       yield* fillBuffers(loader);
       call.copyTime = clockOf(loop) - started;
     }
-    const wanted = entry.failure ? { ...order, mayCompile: false } : order;
+    const wanted = failure ? { ...order, mayCompile: false } : order;
     let variant = yield* entry.variants!.find(wanted, shapes, true);
     if (variant && !(yield* contentsSuit(variant, shapes)))
       variant = yield* entry.variants!.find(wanted, shapes, false);
-    if (!variant) return entry.failure ? refused(entry.failure) : { kind: 'cold' };
+    if (!variant) return failure ? refused(failure) : { kind: 'cold' };
 
     const { compilation } = variant;
     if (loader) yield* assertBytesApart(loader, compilation.written);
@@ -232,7 +240,9 @@ function* use(entry: Entry, reading: Reading, order: Order): Steps<Prepared | un
       lowered.drawsRandom &&
       compilation.canBail &&
       (reading.hidesRandom || !Object.getOwnPropertyDescriptor(Math, 'random')?.writable);
-    const objection = mayRedraw ? HIDDEN_RANDOM : order.objection?.(compilation, lowered);
+    const objection = mayRedraw
+      ? HIDDEN_RANDOM
+      : (order.objection?.(compilation, lowered) ?? compilation.gpu?.needOfCpu);
     if (objection) return refused(objection, reading);
     if (!variant.code) yield* entry.variants!.build(variant, loop);
     // During a break, the variant may have admitted another call.
@@ -240,7 +250,8 @@ function* use(entry: Entry, reading: Reading, order: Order): Steps<Prepared | un
     return { kind: 'ready', variant, reading, loader };
   } catch (error) {
     const obstacle = obstacleFrom(error);
-    if (!(error instanceof Unsupported || error instanceof RangeError)) entry.failure = obstacle;
+    if (error instanceof Unsupported ? error.isLimit : !(error instanceof RangeError))
+      entry.failures[device] = obstacle;
     return refused(obstacle, reading);
   }
 }

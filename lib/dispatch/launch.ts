@@ -1,7 +1,8 @@
 /** Runs compiled code on the pool, and names the items that it handed back. */
 import { types } from 'node:util';
 import { addon, type LaunchArguments } from '../addon';
-import { CONTROL, MOST_DERIVED, SLOT, UNDO_BYTES } from '../compiler/frame';
+import { CONTROL, MOST_DERIVED, SLOT, undoBytesFor } from '../compiler/frame';
+import type { Obstacle } from '../compiler/obstacle';
 import { bufferOfView, isResizable } from './intrinsics';
 import type { Ready } from './kernels';
 import { LaneMemory, longestLaunch, type Update } from './merges';
@@ -12,7 +13,7 @@ import type { Variant } from './variants';
 
 /** A kernel that can bail runs this many items at a time, so that its bitmap does not grow with the range. */
 const WINDOW = 1 << 23;
-const NONE = 2 ** 31 - 1;
+export const NONE = 2 ** 31 - 1;
 
 /** Times are in milliseconds. Waking a worker costs the caller about this much. */
 const WORTH_SHARING = 0.008;
@@ -25,6 +26,11 @@ const ALIGNED_ITEMS = 64;
 
 /** A supervised launch shows its progress, and gives way to others, between chunks. */
 const SUPERVISED_CHUNKS_PER_THREAD = 256;
+
+const NO_THREAD: Obstacle = {
+  cause: 'no thread could be started for it',
+  remedy: 'raise the limits on threads and memory',
+};
 
 const control = new Int32Array(frame.buffer, 8 * SLOT.control, 2);
 /** A launch takes these for itself, as others may start before it has ended. */
@@ -66,14 +72,18 @@ function chunkFor(
   return Math.ceil(chunk / grain) * grain;
 }
 
-/** Items in V8 may start other loops, so the bitmap is out of use until its last item has been read. */
-function* takeBailed(bitmap: Int32Array, first: number, lowest: number, last: number): Generator<number> {
+export function* takeBailed(bitmap: Int32Array, first: number, lowest: number, last: number): Generator<number> {
   for (let word = lowest >> 5; word <= last >> 5; word++) {
     for (let bits = bitmap[word]; bits !== 0; bits &= bits - 1) {
       const item = 32 * word + 31 - Math.clz32(bits & -bits);
       if (item <= last) yield first + item;
     }
   }
+}
+
+/** Items in V8 may start other loops, so the bitmap is out of use until its last item has been read. */
+function* takeAndClear(bitmap: Int32Array, first: number, lowest: number, last: number): Generator<number> {
+  yield* takeBailed(bitmap, first, lowest, last);
   spareBitmap = bitmap.fill(0, lowest >> 5);
 }
 
@@ -107,13 +117,13 @@ function runHere(given: LaunchArguments, openMp: boolean): number {
   return (performance.now() - started) * given[5];
 }
 
-/** Gives nothing, and has run nothing, if there is no thread for it. */
+/** Gives an obstacle, having run nothing, if there is no thread for it. */
 export function* launch(
   { variant, reading }: Ready,
   from: number,
   end: number,
   crew: Crew,
-): Steps<Launched | undefined> {
+): Steps<Launched | Obstacle> {
   const { compilation, preconditions } = variant;
   const { canBail, logsStores, inOrder, laneMemories } = compilation;
   const { loop, shapes } = reading;
@@ -134,12 +144,15 @@ export function* launch(
     frame[SLOT.windowStart] = from;
   }
   if (logsStores) {
+    const undoBytes = undoBytesFor(variant.request.target);
     // Pages that are never written cost nothing.
     undoLog =
-      spareUndoLog && spareUndoLog.length >= threads * UNDO_BYTES ? spareUndoLog : new Uint8Array(threads * UNDO_BYTES);
+      spareUndoLog && spareUndoLog.length >= threads * undoBytes ? spareUndoLog : new Uint8Array(threads * undoBytes);
     spareUndoLog = undefined;
     frame[SLOT.undo] = addon().addressOf(undoLog);
   }
+  for (const [slot, resident] of shapes.residents)
+    resident.useOnHost(compilation.written.some(({ addressSlot }) => addressSlot === slot));
   const laneMemory = laneMemories.length > 0 ? new LaneMemory(compilation, shapes, threads) : undefined;
 
   const own = supervisor ? frame.slice(0, shapes.slots + MOST_DERIVED) : frame;
@@ -148,7 +161,7 @@ export function* launch(
   if (supervisor) {
     const views = [own, bitmap, undoLog, ...shapes.memories.values(), ...(laneMemory?.views() ?? [])];
     spent = yield* runAsTask(supervisor, given, views, (done) => supervisor.advance(loop, from + done / scale));
-    if (spent === undefined) return undefined;
+    if (spent === undefined) return NO_THREAD;
     control.set(new Int32Array(own.buffer, 8 * SLOT.control, 2));
   } else spent = runHere(given, crew.openMp);
 
@@ -162,5 +175,5 @@ export function* launch(
     return { threads, reached: to, bailed: undefined, updates };
   }
   const last = Math.min(control[CONTROL.lastNeeded], to - from - 1);
-  return { threads, reached: from + last + 1, bailed: takeBailed(bitmap!, from, lowest, last), updates };
+  return { threads, reached: from + last + 1, bailed: takeAndClear(bitmap!, from, lowest, last), updates };
 }

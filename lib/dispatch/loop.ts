@@ -2,6 +2,7 @@
 import { invalidType, outOfRange } from '../errors';
 import { aBoolean, checkFields, oneOf, type Checks } from './checks';
 import type { AnyFunction } from './closure';
+import { residentOf } from './gpu/residents';
 import { arrayClassOf } from './intrinsics';
 import { SETTING_CHECKS, type Settings } from './settings';
 import { Supervisor } from './supervisor';
@@ -69,7 +70,9 @@ const FROM_ZERO = [0];
 const NO_ARGS: readonly unknown[] = [];
 
 export function checkArray(name: string, value: unknown): object {
-  if (Array.isArray(value) || (ArrayBuffer.isView(value) && arrayClassOf(value))) return value;
+  residentOf(value)?.assertLive();
+  if (Array.isArray(value) || residentOf(value) || (ArrayBuffer.isView(value) && arrayClassOf(value)))
+    return value as object;
   throw invalidType(name, 'an array or a typed array', value);
 }
 

@@ -44,7 +44,7 @@ function* startsWell({ target, index, wrap, mostStep, pick }: Merge, shapes: Sha
   const { element } = target;
   const holdsMore = element.kind === 'float' || element.bytes === 16;
   if (!holdsMore || (!wrap && mostStep === undefined && !pick?.takesNaN)) return true;
-  const array = shapes.memories.get(target.addressSlot)!;
+  const array = shapes.onHost(target, false);
   const suits = (value: Numeric): boolean => {
     if (pick) return !Number.isNaN(value);
     if (wrap) return Object.is(value, CUT[wrap](value));
@@ -94,7 +94,7 @@ export function* contentsSuit({ compilation, preconditions }: Variant, shapes: S
   const distinct = compilation.distinct.map(({ array, lo, hi, step }) => {
     const [from, to, by] = [lo, hi, step].map((bound) => preconditions.read(bound));
     const first = from + Math.max(0, Math.ceil(-from / Math.abs(by))) * Math.abs(by);
-    const indices = shapes.memories.get(array.addressSlot) as ArrayLike<number>;
+    const indices = shapes.onHost(array, false) as ArrayLike<number>;
     return areDistinct(indices, first, Math.min(to, frame[array.lengthSlot] - 1), Math.abs(by));
   });
   for (const each of compilation.steady) if (!(yield* isSteady(each, shapes))) return false;
@@ -121,7 +121,7 @@ export class LaneMemory {
   private readonly lengths = new Map<Memory, number>();
 
   constructor(
-    private readonly compilation: Compilation,
+    private readonly compilation: Pick<Compilation, 'laneMemories' | 'lanes' | 'merges'>,
     private readonly shapes: Shapes,
     private readonly threads: number,
   ) {
@@ -153,7 +153,10 @@ export class LaneMemory {
   finish(): Update[] {
     for (const [memory, array] of this.arrays) if (memory.isTemporary) spare.set(memory, array);
     return this.compilation.merges
-      .flatMap((merge) => this.updateFor(merge) ?? [])
+      .flatMap((merge) => {
+        const update = this.updateFor(merge);
+        return update ? { ...update, apply: () => (this.shapes.onHost(merge.target, true), update.apply()) } : [];
+      })
       .sort((a, b) => a.position - b.position);
   }
 

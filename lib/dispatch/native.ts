@@ -4,6 +4,9 @@ import type { Obstacle } from '../compiler/obstacle';
 import type { Target } from '../compiler/target';
 import { PASSES } from './build';
 import { callersOf, isBlockCoverageOn, obtain, type Wish } from './closure';
+import { deviceOf, Devices } from './gpu/choice';
+import { GPU_TARGET } from './gpu/device';
+import type * as GpuLaunches from './gpu/launch';
 import { leaveToV8, runPlainly, type Job, type Pass, type Runner, type Strategy } from './job';
 import { Kernels, type Examined, type Prepared, type Ready } from './kernels';
 import { launch, type Crew } from './launch';
@@ -23,10 +26,6 @@ import { resultsOf } from './transfers/results';
 import { llvmFor, type Variant } from './variants';
 import { errorFor, explanation, warnOnce, type Setback } from './warning';
 
-const NO_THREAD: Obstacle = {
-  cause: 'no thread could be started for it',
-  remedy: 'raise the limits on threads and memory',
-};
 const MANY_BAILS: Obstacle = {
   cause:
     'compiled code handed most of its items back, as it does for a log, a very wide BigInt or a very long local array',
@@ -42,35 +41,45 @@ export interface Manner {
   readonly timeInV8: number;
   /** The milliseconds that compiling may take. */
   readonly allowance: number;
+  /** The GPU is to have it if it can, whatever that costs. */
+  readonly onGpu?: boolean;
 }
 
 export interface Outcome {
   /** The first item that has not run. */
   readonly reached: number;
   readonly wasCompiled: boolean;
+  /** It ran compiled under V8's coverage, for `explain`. Later calls must not follow it there. */
+  readonly wasUncounted?: boolean;
   /** The milliseconds that went on getting ready. */
   readonly overhead: number;
 }
 
 function describe(plan: Plan, variant: Variant): void {
-  const { inOrder, lanes, notes } = variant.compilation;
-  Object.assign(plan, { engine: 'cpu', parallel: !inOrder, lanes });
-  plan.notes.push(...notes);
-  const resolve = (name: PlanTarget) =>
-    name === 'cpu' ? variant.request.target : targetOf(name === 'aarch64' ? 'neon' : name);
+  const { inOrder, lanes, notes, gpu } = variant.compilation;
+  Object.assign(plan, { engine: gpu ? 'gpu' : 'cpu', parallel: !inOrder, lanes });
+  plan.notes.push(...notes.filter((note) => !plan.notes.includes(note)));
+  const own = gpu ? cpuTarget() : variant.request.target;
+  const resolve = (name: PlanTarget): Target =>
+    name === 'cpu' ? own : name === 'gpu' ? GPU_TARGET : targetOf(name === 'aarch64' ? 'neon' : name);
   Plan.attach(plan, {
     ir: (name) => llvmFor(variant, resolve(name)),
     assembly: (name) => addon().assemble(llvmFor(variant, resolve(name)), resolve(name), PASSES),
   });
 }
 
+const cpuTarget = (): Target => targetOf(settings().simd ?? machine().levels[0]);
+
 function targetOrObstacle(): Target | Obstacle {
   try {
-    return targetOf(settings().simd ?? machine().levels[0]);
+    return cpuTarget();
   } catch (error) {
     return { cause: 'the native addon did not load', remedy: (error as Error).message.replace(/\.$/, '') };
   }
 }
+
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- only programs that use a GPU need it
+const gpuLaunches = (): typeof GpuLaunches => require('./gpu/launch') as typeof GpuLaunches;
 
 const kernelsOf = ({ site }: Pass): Kernels => (site.kernels ??= new Kernels());
 
@@ -85,6 +94,8 @@ class Attempt {
   readonly call: Call;
   /** Prepared for the strategy that was chosen, and not yet launched. */
   private ready: Ready | undefined;
+  /** While the GPU is to have the job: the milliseconds in which it has to beat the CPU. */
+  private gpuTime: number | undefined;
 
   constructor(
     private readonly job: Job,
@@ -101,6 +112,8 @@ class Attempt {
     const isCovered = manner.mayCompile && !manner.plan && !site.isWarm && isBlockCoverageOn();
     if (isCovered) log('a loop stays in V8, for the sake of its coverage');
     if (isCovered && !manner.forced) return { reached: start, wasCompiled: false, overhead: 0 };
+    const devices = deviceOf(loop) === 'auto' && !manner.onGpu ? (site.devices ??= new Devices()) : undefined;
+    this.gpuTime = manner.onGpu ? Infinity : devices?.choose(job, start, manner.timeInV8);
     let from = start;
     let [strategy, prepared] = yield* this.choose(from);
     while (prepared.kind === 'wishes') {
@@ -119,8 +132,10 @@ class Attempt {
     if (manner.plan) describe(manner.plan, prepared.variant);
     log('%d items run compiled, on %d lanes', loop.total - from, lanes);
     this.ready = prepared;
+    const launched = performance.now();
     yield* strategy.run((pass, first, onV8) => this.runPass(pass, first, strategy, onV8));
-    return { reached: loop.total, wasCompiled: true, overhead };
+    devices?.[this.gpuTime === undefined ? 'noteCpu' : 'noteGpu'](loop.total - from || 1, performance.now() - launched);
+    return { reached: loop.total, wasCompiled: true, overhead, wasUncounted: manner.plan && isBlockCoverageOn() };
   }
 
   private *choose(from: number): Steps<[Strategy, Prepared]> {
@@ -131,6 +146,7 @@ class Attempt {
       if (choice[1].kind !== 'refused') break;
     }
     const prepared = choice[1];
+    if (prepared.kind === 'refused' && this.leavesGpu(prepared.obstacle)) return yield* this.choose(from);
     // The data may have turned out to hold more classes, with methods of their own, than the call's first look showed.
     if (prepared.kind !== 'ready' || !prepared.loader || !job.loop.supervisor?.snapshot || job.isStep) return choice;
     const waited = yield* takePlace(job, { lowered: prepared.variant.lowered, reading: prepared.reading });
@@ -141,7 +157,19 @@ class Attempt {
   private *prepare(pass: Pass, { objection }: Strategy, mayCompile: boolean): Steps<Prepared> {
     const target = targetOrObstacle();
     if ('cause' in target) return { kind: 'refused', obstacle: target };
-    return yield* kernelsOf(pass).prepare({ loop: pass.loop, call: this.call, target, mayCompile, objection });
+    const order = { loop: pass.loop, call: this.call, objection };
+    if (this.gpuTime === undefined) return yield* kernelsOf(pass).prepare({ ...order, target, mayCompile });
+    return yield* kernelsOf(pass).prepare({ ...order, target: GPU_TARGET, mayCompile: true });
+  }
+
+  /** Gives the rest of the job to the CPU, and says whether it was the GPU's. */
+  private leavesGpu({ cause }: Obstacle): boolean {
+    if (this.gpuTime === undefined) return false;
+    this.gpuTime = undefined;
+    this.job.site.devices?.noteRefusal();
+    log('a loop leaves the GPU, because %s', cause);
+    this.manner.plan?.notes.push(`does not run on the GPU, because ${cause}`);
+    return true;
   }
 
   /** Throws if the caller ruled this setback out. */
@@ -186,7 +214,9 @@ class Attempt {
       if (!this.ready) yield;
       const ready = this.ready ?? (yield* this.prepare(pass, strategy, respite === 0));
       this.ready = undefined;
+      if (ready.kind === 'refused' && this.leavesGpu(ready.obstacle)) continue;
       if (ready.kind !== 'ready') break;
+      if (this.manner.plan?.engine === 'gpu' && this.gpuTime === undefined) describe(this.manner.plan, ready.variant);
       const { compilation, lowered } = ready.variant;
       const { items } = arenaOf(lowered.transfers, loop.total);
       const to = Math.min(compilation.sparesLastItem ? loop.total - 1 : loop.total, from + items);
@@ -195,8 +225,11 @@ class Attempt {
       const redrawing = (item: number): void => withSameDraws(call.seed, item, () => plainly(item, item + 1));
       const finishItem = (item: number): Steps => inV8(item, item + 1, lowered.drawsRandom ? redrawing : plainly);
       const finished = yield* this.launchAndFinish(ready, from, to, finishItem);
-      if (!finished) {
-        this.suffer('runs in V8', NO_THREAD);
+      if ('cause' in finished) {
+        if (this.leavesGpu(finished)) continue;
+        if (this.manner.plan && from === start)
+          Object.assign(this.manner.plan, { engine: 'js', parallel: false, lanes: 1 });
+        this.suffer('runs in V8', finished);
         break;
       }
       const { reached, bailed } = finished;
@@ -208,7 +241,7 @@ class Attempt {
         const until = Math.min(loop.total, from + respite);
         yield* inV8(from, until);
         [from, respite] = [until, 2 * respite + 1];
-      } else if (2 * bailed > launched && !this.manner.forced) {
+      } else if (2 * bailed > launched && !this.manner.forced && !this.leavesGpu(MANY_BAILS)) {
         this.suffer('runs in V8', MANY_BAILS);
         break;
       }
@@ -222,9 +255,11 @@ class Attempt {
     from: number,
     to: number,
     finishItem: (item: number) => Steps,
-  ): Steps<{ reached: number; bailed: number } | undefined> {
-    const launched = yield* launch(ready, from, to, this.crew());
-    if (!launched) return undefined;
+  ): Steps<{ reached: number; bailed: number } | Obstacle> {
+    const launched = yield* this.gpuTime === undefined
+      ? launch(ready, from, to, this.crew())
+      : gpuLaunches().launchOnGpu(ready, from, to, (this.gpuTime * (to - from)) / ready.reading.loop.total);
+    if ('cause' in launched) return launched;
     const { threads, reached, bailed, updates } = launched;
     const { plan } = this.manner;
     if (plan) plan.threads = Math.max(plan.threads, threads);
@@ -267,9 +302,9 @@ export function* runNatively(
   manner: Manner,
 ): Steps<Outcome & Pick<Call, 'copyTime' | 'compileTime'>> {
   const attempt = new Attempt(job, manner);
-  const { reached, wasCompiled, overhead } = yield* attempt.run(from);
+  const { reached, wasCompiled, wasUncounted, overhead } = yield* attempt.run(from);
   const { copyTime, compileTime } = attempt.call;
-  return { reached, wasCompiled, overhead, copyTime, compileTime };
+  return { reached, wasCompiled, wasUncounted, overhead, copyTime, compileTime };
 }
 
 /** The first of the job's strategies that can be lowered, or else the last. */
@@ -286,7 +321,7 @@ function examine(job: Job, from: number, call: Call): Examined | undefined {
  * Looks at a job before it runs. A promise call reads its captures here, with no break, and then waits for the earlier
  * calls that are in its way. Gives the first item that has not run.
  */
-export function* capture(job: Job): Steps<{ reached: number; hasShortItems: boolean }> {
+export function* capture(job: Job): Steps<{ reached: number; hasShortItems: boolean; hasResidents: boolean }> {
   const { loop } = job;
   const pending = loop.supervisor!.isAsync ? (loop.supervisor as Pending) : undefined;
   const snapshot = pending && (pending.snapshot = new Snapshot());
@@ -302,6 +337,10 @@ export function* capture(job: Job): Steps<{ reached: number; hasShortItems: bool
     }
     if (snapshot) snapshot.isRecording = false;
     const lowered = examined && !('cause' in examined.lowered) ? examined.lowered : undefined;
-    return { reached, hasShortItems: lowered !== undefined && !lowered.hasLoops && !job.combine };
+    return {
+      reached,
+      hasResidents: Boolean(examined?.reading.shapes.residents.size),
+      hasShortItems: lowered !== undefined && !lowered.hasLoops && !job.combine,
+    };
   }
 }

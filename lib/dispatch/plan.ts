@@ -3,9 +3,9 @@ import { KernelError } from '../errors';
 import { oneOf } from './checks';
 import { SIMD_LEVELS } from './machine';
 
-const checkTarget = oneOf(['cpu', 'aarch64', ...SIMD_LEVELS]);
+const checkTarget = oneOf(['cpu', 'gpu', 'aarch64', ...SIMD_LEVELS]);
 
-/** `'cpu'` is the code that ran. `'aarch64'` and `'neon'` are the same. */
+/** `'cpu'` is this machine's own. `'aarch64'` and `'neon'` are the same. */
 export type PlanTarget = ReturnType<typeof checkTarget>;
 
 export interface Listings {
@@ -15,7 +15,7 @@ export interface Listings {
 
 /** How one loop ran. */
 export class Plan {
-  engine: 'js' | 'cpu' = 'js';
+  engine: 'js' | 'cpu' | 'gpu' = 'js';
   /** Whether items were free to run side by side. */
   parallel = false;
   lanes = 1;
@@ -36,19 +36,22 @@ export class Plan {
   }
 
   /** The LLVM IR, before LLVM optimises it. */
-  ir(target: PlanTarget = 'cpu'): string {
+  ir(target: PlanTarget = this.engine === 'gpu' ? 'gpu' : 'cpu'): string {
     return this.#compiled().ir(checkTarget('target', target));
   }
 
-  assembly(target: PlanTarget = 'cpu'): string {
+  assembly(target: PlanTarget = this.engine === 'gpu' ? 'gpu' : 'cpu'): string {
     return this.#compiled().assembly(checkTarget('target', target));
   }
 
   toString(): string {
     const count = (n: number, what: string): string => `${n} ${what}${n === 1 ? '' : 's'}`;
-    const how = this.parallel
-      ? `in parallel on ${count(this.lanes, 'lane')} and ${count(this.threads, 'thread')}`
-      : 'in order';
+    const how =
+      this.engine === 'gpu'
+        ? `on ${count(this.threads, 'thread')} of the GPU`
+        : this.parallel
+          ? `in parallel on ${count(this.lanes, 'lane')} and ${count(this.threads, 'thread')}`
+          : 'in order';
     const bailed = this.bailed > 0 ? `, ${count(this.bailed, 'item')} handed to V8` : '';
     const summary = this.engine === 'js' ? 'in V8' : `compiled, ${how}${bailed}`;
     return [`${this.place}: ${summary}`, ...this.notes.map((note) => `  - ${note}`)].join('\n');

@@ -29,6 +29,7 @@ import {
   type PrivateName,
   type Wish,
 } from './closure';
+import { residentOf } from './gpu/residents';
 import { arraysArePlain } from './realms';
 import { arrayClassOf, bufferOf, byteOffsetOf, bytesOfBuffer, drawInV8, lengthOf } from './intrinsics';
 import type { Loop } from './loop';
@@ -265,6 +266,7 @@ export class Reading implements Questions {
   }
 
   tinyBufferOf(array: Reference): Reference | undefined {
+    if (residentOf(this.shapes.objectOf(array))) return undefined;
     const buffer = bufferOf(this.shapes.objectOf(array));
     const bytes = bytesOfBuffer(buffer);
     return bytes <= MOST_TINY_BYTES && bytes % 4 === 0 ? (this.value(buffer) as ObjectShape).reference : undefined;

@@ -2,6 +2,9 @@
  * Chooses the engine. A loop starts in V8, which measures it, and moves to compiled code once that is sure to pay:
  * when the time spent there and the time still ahead come to what compiling costs. All times are in milliseconds.
  */
+import { deviceOf } from './gpu/choice';
+import { hasGpu } from './gpu/device';
+import { mayHaveResidents } from './gpu/residents';
 import { leaveToV8, type Job, type Work } from './job';
 import { log } from './log';
 import type * as Native from './native';
@@ -52,7 +55,7 @@ function* runNatively(job: Job, from: number, manner: Native.Manner): Steps<numb
   const attempt = loadNative().runNatively(job, from, manner);
   const { site, loop } = job;
   const started = clockOf(loop);
-  const { reached, wasCompiled, overhead, copyTime, compileTime } = yield* attempt;
+  const { reached, wasCompiled, wasUncounted, overhead, copyTime, compileTime } = yield* attempt;
   const spent = clockOf(loop) - started;
   site.hasTried = true;
   // Code that is too large to repay compiling yet keeps its credit, and waits for more.
@@ -62,7 +65,7 @@ function* runNatively(job: Job, from: number, manner: Native.Manner): Steps<numb
   if (!isPutOff)
     site.credit =
       Math.min(site.credit, manner.mayCompile && !site.isWarm ? 0 : Infinity) - overhead * (wasCompiled ? 1 : 2);
-  site.isWarm = wasCompiled;
+  site.isWarm = wasCompiled && !wasUncounted;
   site.copies = copyTime > LONGEST_STRETCH;
   // A sample that includes compiling, or a collection, counts for little.
   site.overhead = Math.max(copyTime, Math.min(overhead, 1.5 * site.overhead + LEAST_OVERHEAD));
@@ -156,24 +159,29 @@ export function* stepsOf(job: Job): Steps {
   const plan = plans && new Plan(placeOfCall(loop));
   if (plan) plans!.push(plan);
   const forced = plan !== undefined || loop.options.ensure !== undefined;
-  let samples = !forced && (total === 0 || maySample(job));
-  if (samples && supervisor?.isAsync && isPrompt(job)) return yield* runAdaptively(job, 0, false);
+  const device = deviceOf(loop);
+  let onGpu = device === 'gpu';
+  // Data that is on the GPU already decides for it, and V8 would have to fetch it all.
+  const seeksResidents = device === 'auto' && mayHaveResidents() && hasGpu();
+  let samples = !forced && (total === 0 || (!onGpu && maySample(job)));
+  if (samples && !seeksResidents && supervisor?.isAsync && isPrompt(job)) return yield* runAdaptively(job, 0, false);
 
   let from = 0;
-  if (supervisor?.isAsync || (!forced && !samples)) {
+  if (supervisor?.isAsync || seeksResidents || (!forced && !samples && !onGpu)) {
     const captured = yield* loadNative().capture(job);
     from = captured.reached;
-    samples ||= !forced && captured.hasShortItems;
+    onGpu ||= seeksResidents && captured.hasResidents;
+    samples = !forced && !onGpu && (samples || captured.hasShortItems);
   }
   if (samples) return yield* runAdaptively(job, from);
-  yield* leaveToV8(job, yield* runNatively(job, from, { ...UNSAMPLED, forced, plan }), total);
+  yield* leaveToV8(job, yield* runNatively(job, from, { ...UNSAMPLED, forced, plan, onGpu }), total);
 }
 
 /** Does the work of a blocking call. */
 export function complete<T>({ job, result }: Work<T>): T {
   const { supervisor, options } = job.loop;
   if (supervisor) return supervisor.run(stepsOf(job), result);
-  if (plans || options.ensure || !ranUntimed(job)) atOnce(stepsOf(job));
+  if (plans || options.ensure || mayHaveResidents() || !ranUntimed(job)) atOnce(stepsOf(job));
   return result();
 }
 

@@ -2,13 +2,14 @@
 import { addon } from '../addon';
 import { KernelError } from '../errors';
 import { aBoolean, aThreadCount, checkFields, oneOf, type Check, type Checks } from './checks';
+import { findGpu, hasGpu } from './gpu/device';
 import { machine, SIMD_LEVELS, type Simd } from './machine';
 
 export interface Settings {
   /** The default is every core that affinity and quotas allow. */
   threads?: number;
   executor?: 'pool' | 'openmp';
-  device?: 'cpu' | 'auto';
+  device?: 'cpu' | 'gpu' | 'auto';
   /** Whether a hot loop that stays in V8, or runs in order, gives a process warning. */
   warnings?: boolean;
   /** A lower vector level than the machine's best. */
@@ -31,7 +32,10 @@ export const SETTING_CHECKS: Checks<Settings> = {
     (executor) =>
       executor === 'openmp' && !addon().hasOpenMp() && "there is no OpenMP runtime. Install libgomp, or use 'pool'",
   ),
-  device: oneOf(['cpu', 'auto']),
+  device: available(
+    oneOf(['cpu', 'gpu', 'auto']),
+    (device) => device === 'gpu' && !hasGpu() && `${findGpu() as string}. Use 'auto', which falls back on the CPU`,
+  ),
   warnings: aBoolean,
   simd: available(
     oneOf(SIMD_LEVELS),

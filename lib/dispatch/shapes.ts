@@ -7,6 +7,7 @@ import { tooLarge } from '../compiler/obstacle';
 import type { Memory, ObjectShape, Reference, Shape, TextShape } from '../compiler/world';
 import { builtinName } from './builtins';
 import type { AnyFunction } from './closure';
+import { residentOf, type Resident } from './gpu/residents';
 import { arrayClassOf, bufferOf, bytesOfView, lengthOf, sourceOf, type TypedArray } from './intrinsics';
 import type { Loop } from './loop';
 
@@ -35,6 +36,7 @@ export function opaque(cause: string, remedy: string): Shape {
 }
 
 export const PROXY = opaque('is a proxy', 'read what the body needs before the loop');
+const DISPOSED = opaque('is a device array that has been disposed of', 'make another');
 const SYMBOL = opaque('is a symbol', 'use a number in its place');
 const HALF_FLOATS = opaque('is a kind of typed array that cannot be compiled', 'use a Float32Array');
 
@@ -55,6 +57,10 @@ export class Shapes {
   readonly objects: object[] = [];
   /** By address slot. This also keeps them alive until the launch has ended. */
   readonly memories = new Map<number, TypedArray>();
+  /** By address slot: the strings whose units a memory holds, end to end. Other values among them count for nothing. */
+  readonly texts = new Map<number, readonly unknown[]>();
+  /** By address slot: the arrays from `toDevice`, whose memories are their host copies. */
+  readonly residents = new Map<number, Resident>();
   private readonly known = new Map<object, Shape>();
 
   /** With `looseStrings`, even short strings are parameters, as they have been seen to change. */
@@ -117,6 +123,7 @@ export class Shapes {
       lengthSlot: addressSlot + 1,
     } as const;
     this.provide(shape, unitsOf(text));
+    this.texts.set(addressSlot, [text]);
     return shape;
   }
 
@@ -136,7 +143,16 @@ export class Shapes {
     frame[lengthSlot] = length;
   }
 
-  private ofObject(object: object): Shape {
+  /** A memory's array, up to date for the host to use. */
+  onHost({ addressSlot }: Memory, writes: boolean): TypedArray {
+    this.residents.get(addressSlot)?.useOnHost(writes);
+    return this.memories.get(addressSlot)!;
+  }
+
+  private ofObject(given: object): Shape {
+    const resident = residentOf(given);
+    if (resident?.isDisposed) return DISPOSED;
+    const object = resident?.host ?? given;
     const arrayClass = arrayClassOf(object);
     if (arrayClass === undefined && types.isProxy(object)) return PROXY;
     const reference = this.objects.push(object) - 1;
@@ -166,6 +182,7 @@ export class Shapes {
       isShared,
     } as const;
     this.provide(shape, object as TypedArray, length);
+    if (resident) this.residents.set(addressSlot, resident);
     return shape;
   }
 

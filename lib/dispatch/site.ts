@@ -2,6 +2,7 @@
 import { types } from 'node:util';
 import { invalidType } from '../errors';
 import type { AnyFunction } from './closure';
+import type { Devices } from './gpu/choice';
 import { makePlainLoop, sharedPlainLoop, signatureOf, type PlainLoop } from './in-v8';
 import { sourceOf } from './intrinsics';
 import type { Kernels } from './kernels';
@@ -35,6 +36,7 @@ export class Site {
   hasWarned = false;
   readonly wrappers = new Map<string, { readonly body: AnyFunction; readonly site: Site }>();
   kernels: Kernels | undefined;
+  devices: Devices | undefined;
   private readonly ownLoops: PlainLoop[] = [];
 
   private isStraight: boolean | undefined;

@@ -80,7 +80,11 @@ export class Supervisor {
 
   /** Sees a launch to its end. `ended` is for one that runs on during breaks. Any other is paused for them. */
   *follow(task: Task, ended: Promise<void> | undefined, onDone: (positions: number) => void): Steps<TaskStatus> {
-    this.gauge = () => onDone(task.status().done);
+    this.gauge = () => {
+      const { stopped, done } = task.status();
+      // A stop counts the pieces that it skips.
+      if (!stopped) onDone(done);
+    };
     try {
       for (;;) {
         if (!ended) task.runFor(this.patience);

@@ -19,6 +19,8 @@ const MOST_VARIANTS = 16;
 export const MOST_SPECIALISED = 4;
 /** In milliseconds, for the passes and LLVM together. */
 const TIME_PER_OPERATION = 0.1;
+/** Parts of LLVM are quadratic, so each operation of a kernel this large takes twice as long. */
+const LARGE_KERNEL = 2000;
 
 export interface Variant {
   readonly compilation: Compilation;
@@ -68,7 +70,8 @@ export class Variants {
     let found;
     while (!(found = this.all.find(suits)) && mayCompile && isAsync && this.compiling) yield this.compiling;
     if (found || !mayCompile) return found;
-    call.compileTime = TIME_PER_OPERATION * sizeOf(this.lowered.kernel.root.body);
+    const size = sizeOf(this.lowered.kernel.root.body);
+    call.compileTime = TIME_PER_OPERATION * size * (1 + size / LARGE_KERNEL);
     if (call.compileTime > call.allowance) return undefined;
 
     const started = performance.now();

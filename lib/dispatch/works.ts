@@ -1,6 +1,7 @@
 /** Checks the arguments of each of the five loops, and makes its work. Both forms of a loop start here. */
 import { types } from 'node:util';
 import { invalidType, invalidValue, outOfRange } from '../errors';
+import { hostSideOf } from './gpu/residents';
 import { arrayClassOf, lengthOf } from './intrinsics';
 import { plainJob, type Pass, type Work } from './job';
 import { checkArray, checkLoop, type Entry, type Loop } from './loop';
@@ -14,7 +15,7 @@ const passOf = (loop: Loop): Pass => ({ loop, site: siteOf(loop) });
 const nothing = (): void => {};
 
 function lengthOfArray(name: string, value: unknown): number {
-  const array = checkArray(name, value);
+  const array = hostSideOf(checkArray(name, value));
   return arrayClassOf(array) ? lengthOf(array) : (array as unknown[]).length;
 }
 

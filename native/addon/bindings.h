@@ -14,6 +14,7 @@
 
 namespace abreast {
 
+void exportGpu(Napi::Env env, Napi::Object exports);
 void exportJit(Napi::Env env, Napi::Object exports);
 void exportPool(Napi::Env env, Napi::Object exports);
 void exportStepper(Napi::Env env, Napi::Object exports);
@@ -30,6 +31,8 @@ struct Source {
   std::string passes;
 };
 Source toSource(const Napi::CallbackInfo& info);
+// Machine code, or a function that is loaded on the GPU.
+Code compileSource(const Source& source);
 
 // The arguments `code, frame, begin, end, chunk, threads`.
 Launch toLaunch(const Napi::CallbackInfo& info);

@@ -1,4 +1,5 @@
 #include "addon/bindings.h"
+#include "gpu/device.h"
 #include "jit/runtime_symbols.h"
 
 namespace abreast {
@@ -44,8 +45,7 @@ Code& heldCode(Napi::Value value) {
 }
 
 Napi::Value compileBinding(const Napi::CallbackInfo& info) {
-  const Source source = toSource(info);
-  return fromCode(info.Env(), compile(source.ir, source.target, source.passes));
+  return fromCode(info.Env(), compileSource(toSource(info)));
 }
 
 void releaseBinding(const Napi::CallbackInfo& info) { heldCode(info[0]).reset(); }
@@ -81,6 +81,11 @@ Napi::Value fromCode(Napi::Env env, Code code) {
 
 Source toSource(const Napi::CallbackInfo& info) {
   return {toString(info[0], "ir"), toTarget(info[1]), toString(info[2], "passes")};
+}
+
+Code compileSource(const Source& source) {
+  if (source.target.triple.rfind("nvptx", 0) != 0) return compile(source.ir, source.target, source.passes);
+  return gpu::load(assemble(source.ir, source.target, source.passes));
 }
 
 void exportJit(Napi::Env env, Napi::Object exports) {

@@ -35,6 +35,14 @@ void adviseHugePagesBinding([[maybe_unused]] const Napi::CallbackInfo& info) {
 #endif
 }
 
+// Whether the limits on address space and on data leave room for so many bytes. No page is touched.
+Napi::Value hasRoomForBinding(const Napi::CallbackInfo& info) {
+  const size_t bytes = toInteger(info[0], "bytes", 1, kMaxIndex);
+  void* const room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room != MAP_FAILED) munmap(room, bytes);
+  return Napi::Boolean::New(info.Env(), room != MAP_FAILED);
+}
+
 // V8 acts on a request to terminate only in JavaScript, so this calls an empty function. A full stack fails too, but
 // with an error object.
 bool isTerminating(void* asker) {
@@ -75,6 +83,7 @@ void exportPool(Napi::Env env, Napi::Object exports) {
   exports.Set("hasOpenMp", Napi::Function::New<hasOpenMpBinding>(env, "hasOpenMp"));
   exports.Set("addressOf", Napi::Function::New<addressOfBinding>(env, "addressOf"));
   exports.Set("adviseHugePages", Napi::Function::New<adviseHugePagesBinding>(env, "adviseHugePages"));
+  exports.Set("hasRoomFor", Napi::Function::New<hasRoomForBinding>(env, "hasRoomFor"));
   exports.Set("launch", Napi::Function::New<launchBinding>(env, "launch"));
 }
 

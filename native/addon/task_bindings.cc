@@ -35,7 +35,7 @@ struct Compilation {
   static void run(void* frame, int64_t, int64_t, int64_t) {
     auto& self = *static_cast<Compilation*>(frame);
     try {
-      self.code = compile(self.source.ir, self.source.target, self.source.passes);
+      self.code = compileSource(self.source);
     } catch (const std::exception& failure) {
       self.error = failure.what();
     }

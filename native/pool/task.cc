@@ -1,6 +1,9 @@
 #include "pool/task.h"
 
+#include <sched.h>
+#include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <list>
@@ -22,11 +25,21 @@ constexpr std::chrono::milliseconds kLongPiece{4};
 constexpr std::chrono::seconds kSpareRunnerLife{2};
 // Past this many held runners, tasks wait for one of them.
 constexpr int kMaxHeldRunners = 256;
+[[maybe_unused]] constexpr int kRunnerNiceness = 5;
 
 std::chrono::nanoseconds threadCpuTime() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// A caller's event loop must get a core at once, even when runners fill them all. Only Linux sets this for one thread.
+void giveWayToCallers() {
+#ifdef __linux__
+  const sched_param none{};
+  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &none);
+  setpriority(PRIO_PROCESS, 0, std::min(getpriority(PRIO_PROCESS, getpid()) + kRunnerNiceness, 19));
+#endif
 }
 
 }  // namespace
@@ -84,6 +97,7 @@ class Runners {
 
   bool startRunner() {
     const auto main = [](void*) -> void* {
+      giveWayToCallers();
       instance().serve();
       return nullptr;
     };

@@ -1,11 +1,30 @@
 /** Operations that touch no memory. No instruction has a fast-math flag, so each gives IEEE's own result. */
 import { bitsOf, isFloat, isSigned, type Type, type Value } from '../ir/ir';
-import { emitDivision, emitProductRem } from './division';
+import { emitDivision, emitProductRem, negatedIf } from './division';
 import type { Gang } from './gang';
+import { floatToUnsigned128, FMOD, FMOD_NEEDS, unsigned128ToFloat } from './gpu/routines';
 import { constant, scalarType, typed, widthOf, type Operand, type Writer } from './writer';
 
-function convert(writer: Writer, x: Operand, from: Type, to: Type): Operand {
+/** Between 128 bits and a float, by way of the value's size. */
+function convertWide(writer: Writer, x: Operand, from: Type, to: Type): Operand {
+  if (isFloat(from)) {
+    const size = floatToUnsigned128(writer, writer.intrinsic('fabs', x.type, [x]));
+    const whole = writer.select(
+      writer.compare('fcmp olt', x, 0),
+      writer.binary('sub', writer.like(size, 0), size),
+      size,
+    );
+    return writer.assign(whole.type, `freeze ${typed(whole)}`);
+  }
+  if (!isSigned(from)) return unsigned128ToFloat(writer, x, scalarType(to));
+  const size = unsigned128ToFloat(writer, negatedIf(writer, x, x), scalarType(to));
+  return writer.select(writer.compare('icmp slt', x, 0), writer.assign(size.type, `fneg ${typed(size)}`), size);
+}
+
+function convert({ writer, target }: Gang, x: Operand, from: Type, to: Type): Operand {
   const element = scalarType(to);
+  if (target.isGpu && isFloat(from) !== isFloat(to) && Math.max(bitsOf(from), bitsOf(to)) === 128)
+    return convertWide(writer, x, from, to);
   const widens = bitsOf(to) > bitsOf(from);
   if (isFloat(from) && isFloat(to)) return writer.cast(widens ? 'fpext' : 'fptrunc', x, element);
   if (isFloat(to)) return writer.cast(isSigned(from) ? 'sitofp' : 'uitofp', x, element);
@@ -45,6 +64,10 @@ function onFloats(gang: Gang, value: Value, args: Operand[]): Operand {
   const { writer } = gang;
   const { op } = value;
   const [a, b] = args;
+  if (op === 'rem' && gang.target.isGpu) {
+    for (const text of [FMOD, ...FMOD_NEEDS]) writer.define(text);
+    return writer.call('@remainder.f64', 'double', args);
+  }
   if (op === 'rem' || op === 'call') return callRoutine(gang, value.detail.routine ?? 'fmod', args);
   if (op === 'add' || op === 'sub' || op === 'mul' || op === 'div') return writer.binary(`f${op}`, a, b);
   if (op === 'eq') return writer.compare('fcmp oeq', a, b);
@@ -118,8 +141,7 @@ export function emitArithmetic(gang: Gang, value: Value): Operand {
   const operands = args.map(operand);
   if (op === 'productRem') return emitProductRem(gang, value, operands);
   if (op === 'bitcast') return writer.cast('bitcast', operands[0], scalarType(type));
-  if (op === 'convert' || op === 'wrap')
-    return onBases ? operands[0] : convert(writer, operands[0], args[0].type, type);
+  if (op === 'convert' || op === 'wrap') return onBases ? operands[0] : convert(gang, operands[0], args[0].type, type);
   if (isFloat(args[0].type)) return onFloats(gang, value, operands);
   const result = onIntegers(gang, value, operands, onBases || isSigned(args[0].type));
   // The difference of two values with the same stride is uniform.

@@ -4,7 +4,7 @@
  * The control words and the bitmap change only by atomic minimum and atomic or, which commute, so relaxed order is
  * enough. A stale read only lets an item run that could have been skipped. JavaScript reads them after the join.
  */
-import { CONTROL, SLOT, UNDO_BYTES } from '../frame';
+import { CONTROL, SLOT, undoBytesFor } from '../frame';
 import { collect, type BailCause, type Kernel, type Store, type Value } from '../ir/ir';
 import type { Gang } from './gang';
 import type { ArrayAccess } from './memory';
@@ -106,7 +106,7 @@ export class Bails {
       writer.binary('sub', gang.position, around.frame.integer(SLOT.windowStart)),
       'i32',
     );
-    this.control = writer.reinterpret(writer.offset(around.frame.pointer, SLOT.control), 'i32*');
+    this.control = around.frame.control(SLOT.control);
     writer.jumpIf(writer.compare('icmp sgt', this.first, this.word(CONTROL.lastNeeded)), true, around.exit);
 
     if (gang.width > 1 && collect(root.body, 'bail').some(({ cause }) => cause === 'retry')) {
@@ -188,7 +188,11 @@ export class Bails {
 
   /** Half of the log is kept for the stores that are not checked: one pass through the code, and each `once`. */
   undoFull(): Operand {
-    return this.gang.writer.compare('icmp ugt', this.gang.writer.load(this.logUsed), UNDO_BYTES / 8 / 2);
+    return this.gang.writer.compare(
+      'icmp ugt',
+      this.gang.writer.load(this.logUsed),
+      undoBytesFor(this.gang.target) / 8 / 2,
+    );
   }
 
   logOldValue(access: ArrayAccess, store: Store): void {
@@ -236,7 +240,7 @@ export class Bails {
     const address = writer.binary(
       'add',
       around.frame.integer(SLOT.undo),
-      writer.binary('mul', around.worker, UNDO_BYTES),
+      writer.binary('mul', around.lane ?? around.worker, undoBytesFor(this.gang.target)),
     );
     return writer.cast('inttoptr', address, 'i64*');
   }

@@ -1,6 +1,7 @@
 /** Integer division across lanes. No vector unit has it, so it goes through doubles. Lanes that are off cannot trap. */
 import { bitsOf, isSigned, type Value } from '../ir/ir';
 import type { Gang } from './gang';
+import { divideUnsigned128 } from './gpu/routines';
 import { constant, typed, type Operand, type Writer } from './writer';
 
 type Parts = { quot: Operand; rem: Operand };
@@ -47,11 +48,20 @@ function divideUnsigned64(writer: Writer, a: Operand, b: Operand): Parts {
   };
 }
 
-function divideSigned64(writer: Writer, a: Operand, b: Operand): Parts {
-  const negatedIf = (sign: Operand, x: Operand): Operand =>
-    writer.select(writer.compare('icmp slt', sign, 0), writer.binary('sub', writer.like(x, 0), x), x);
-  const { quot, rem } = divideUnsigned64(writer, negatedIf(a, a), negatedIf(b, b));
-  return { quot: negatedIf(writer.binary('xor', a, b), quot), rem: negatedIf(a, rem) };
+export function negatedIf(writer: Writer, sign: Operand, x: Operand): Operand {
+  return writer.select(writer.compare('icmp slt', sign, 0), writer.binary('sub', writer.like(x, 0), x), x);
+}
+
+function divideBySizes(
+  writer: Writer,
+  value: Value,
+  a: Operand,
+  b: Operand,
+  unsigned: (a: Operand, b: Operand) => Operand,
+): Operand {
+  if (!isSigned(value.type)) return unsigned(a, b);
+  const size = unsigned(negatedIf(writer, a, a), negatedIf(writer, b, b));
+  return negatedIf(writer, value.op === 'quot' ? writer.binary('xor', a, b) : a, size);
 }
 
 /**
@@ -87,7 +97,8 @@ function productRemOnLanes(gang: Gang, given: Operand, b: Operand, m: Operand): 
 
 export function emitProductRem(gang: Gang, value: Value, operands: readonly Operand[]): Operand {
   const { writer } = gang;
-  if (gang.lanes.shapeOf(value) === 'varying') return productRemOnLanes(gang, operands[0], operands[1], operands[2]);
+  if (gang.lanes.shapeOf(value) === 'varying' || gang.target.isGpu)
+    return productRemOnLanes(gang, operands[0], operands[1], operands[2]);
   gang.ensureActive();
   const [a, b, m] = operands.map((operand) => writer.cast('zext', operand, 'i128'));
   return writer.cast('trunc', writer.binary('urem', writer.binary('mul', a, b), m), 'i64');
@@ -100,11 +111,14 @@ export function emitDivision(gang: Gang, value: Value, a: Operand, b: Operand): 
   const opcode = `${signed ? 's' : 'u'}${op === 'quot' ? 'div' : 'rem'}`;
   const bits = bitsOf(value.type);
   const byConstant = value.args[1].op === 'constant' && value.args[1].detail.constant !== 0n;
+  if (bits === 128 && gang.target.isGpu)
+    return divideBySizes(writer, value, a, b, (p, q) => divideUnsigned128(writer, p, q, op === 'quot'));
   if (gang.lanes.shapeOf(value) !== 'varying') {
     if (!byConstant) gang.ensureActive();
     return writer.binary(opcode, a, b);
   }
   if (bits === 32) return byConstant ? writer.binary(opcode, a, b) : divide32(gang, value, a, b)[op];
-  if (bits === 64 && gang.target.wideIntegers) return (signed ? divideSigned64 : divideUnsigned64)(writer, a, b)[op];
+  if (bits === 64 && gang.target.wideIntegers)
+    return divideBySizes(writer, value, a, b, (p, q) => divideUnsigned64(writer, p, q)[op]);
   return writer.binary(opcode, a, gang.mask && !byConstant ? writer.select(gang.mask, b, 1) : b);
 }

@@ -2,10 +2,10 @@ import type { Operand, Writer } from './writer';
 
 /** Reads the frame's slots. Each is read once, on entry, as none but the control words changes during a launch. */
 export class Frame {
-  readonly pointer: Operand = { type: 'i64*', name: '%frame' };
+  private readonly pointer: Operand = { type: 'i64*', name: '%frame' };
   private readonly values = new Map<string, Operand>();
 
-  constructor(private readonly writer: Writer) {}
+  constructor(protected readonly writer: Writer) {}
 
   input(slot: number, type: 'double' | 'i64'): Operand {
     const { writer } = this;
@@ -25,7 +25,12 @@ export class Frame {
     return this.once(`${element}* ${slot}`, () => this.writer.cast('inttoptr', integer, `${element}*`));
   }
 
-  private once(key: string, read: () => Operand): Operand {
+  /** Two int32 words that change during a launch. */
+  control(slot: number): Operand {
+    return this.writer.reinterpret(this.writer.offset(this.pointer, slot), 'i32*');
+  }
+
+  protected once(key: string, read: () => Operand): Operand {
     if (!this.values.has(key)) this.values.set(key, this.writer.onEntry(read));
     return this.values.get(key)!;
   }

@@ -9,6 +9,7 @@ import type { Aliases } from '../passes/aliases';
 import type { LanePlan } from '../passes/cost';
 import type { Lanes, Shape } from '../passes/lanes';
 import type { Target } from '../target';
+import type { Memory } from '../world';
 import type { Frame } from './frame';
 import type { Polls } from './polls';
 import { constant, constants, scalarType, vectorType, zero, type Operand, type Writer } from './writer';
@@ -21,7 +22,11 @@ export interface Surroundings {
   readonly streamedSlot: number | undefined;
   readonly worker: Operand;
   /** How many lanes of each worker have their own copy of a lane's memory. */
-  readonly copies: number;
+  readonly copies: Operand;
+  /** On a GPU, which of them this thread is. */
+  readonly lane?: Operand;
+  /** On a GPU, which reads such arrays through a cache of their own. */
+  readonly isReadOnly?: (array: Memory) => boolean;
   /** The label at which the kernel returns. */
   readonly exit: string;
 }

@@ -41,9 +41,11 @@ export class ArrayAccess {
     const { writer } = gang;
     this.element = array.element;
     this.type = memoryType(array.element);
-    const { frame, worker, copies } = gang.around;
+    const { frame, worker, copies, lane, isReadOnly } = gang.around;
     this.first = frame.address(array.addressSlot, this.type);
-    if (array.scope === 'lane') {
+    if (array.scope === 'lane' && lane) {
+      this.first = writer.offset(this.first, lane);
+    } else if (array.scope === 'lane') {
       const length = array.capacity === undefined ? frame.integer(array.lengthSlot) : constant('i64', array.capacity);
       const padded = writer.binary('add', writer.binary('mul', length, copies), 2 * WORKER_PADDING - 1);
       this.first = writer.offset(
@@ -53,7 +55,8 @@ export class ArrayAccess {
     }
     const root = writer.metadata('!{!"arrays"}');
     const group = writer.metadata(`!{!"group${gang.around.aliases.groupOf(array)}", ${root}, i64 0}`);
-    this.tag = `, !tbaa ${writer.metadata(`!{${group}, ${group}, i64 0}`)}`;
+    const invariant = isReadOnly?.(array) ? `, !invariant.load ${writer.metadata('!{}')}` : '';
+    this.tag = `, !tbaa ${writer.metadata(`!{${group}, ${group}, i64 0}`)}${invariant}`;
   }
 
   load(load: Value): Operand {
@@ -163,7 +166,7 @@ export class ArrayAccess {
     if (this.array.scope !== 'lane') return vector;
     return gang.writer.binary(
       'add',
-      gang.writer.binary('mul', vector, gang.around.copies),
+      gang.writer.binary('mul', vector, Number(gang.around.copies.name)),
       gang.ramp(zero(elementOf(vector.type)), 1),
     );
   }

@@ -39,7 +39,7 @@ export function workPerRound(loop: Loop): number | undefined {
 export class Polls {
   private readonly budget: Operand;
 
-  constructor(private readonly writer: Writer) {
+  constructor(protected readonly writer: Writer) {
     this.budget = writer.variable('i64', constant('i64', BUDGET));
   }
 
@@ -52,9 +52,13 @@ export class Polls {
     return writer.compare('icmp sle', writer.load(this.budget), 0);
   }
 
-  poll(): void {
+  safepoint(): void {
     this.writer.define('declare void @safepoint() cold nounwind inaccessiblememonly');
     this.writer.call('@safepoint', 'void', []);
+  }
+
+  poll(): void {
+    this.safepoint();
     this.writer.store(constant('i64', BUDGET), this.budget);
   }
 

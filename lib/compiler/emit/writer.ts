@@ -3,6 +3,7 @@
  * pointers, and later versions read `T*` as `ptr`.
  */
 import { bitsOf, isFloat, type Constant, type Type } from '../ir/ir';
+import { tooLarge } from '../obstacle';
 
 /** An LLVM value with its LLVM type. */
 export interface Operand {
@@ -70,6 +71,9 @@ export function undefinedOf(type: string): Operand {
 
 const WEIGHTS = { likely: 'i32 1000, i32 1', rare: 'i32 1, i32 1000' };
 
+/** LLVM's time grows with the square of this. The largest kernel of test/packages.test.ts has a fifth as many. */
+const MOST_LINES = 50_000;
+
 /** Writes the body of one function, and collects what the module needs for it. */
 export class Writer {
   private readonly entry: string[] = [];
@@ -79,6 +83,7 @@ export class Writer {
   private count = 0;
 
   emit(instruction: string): void {
+    if (this.lines.length > MOST_LINES) throw tooLarge(`compiles to over ${MOST_LINES} instructions`);
     this.lines.push(`  ${instruction}`);
   }
 

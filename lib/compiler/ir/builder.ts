@@ -166,7 +166,7 @@ export class Builder {
   }
 
   openBlock(): Block {
-    return { kind: 'block', id: this.count++, results: [], body: this.open() };
+    return { kind: 'block', id: this.newId(), results: [], body: this.open() };
   }
 
   /** Ends a block whose end is unreachable, and gives its results, or nothing if no break leaves it. */
@@ -222,7 +222,7 @@ export class Builder {
   }
 
   openLoop(initial: Value[], rounds = Infinity): Loop {
-    const id = this.count++;
+    const id = this.newId();
     this.memoryEpoch++;
     const carried = initial.map(({ type }) => this.make('carried', type, [], NO_DETAIL, false));
     return { kind: 'loop', id, carried, initial, next: [], body: this.open(), rounds };
@@ -272,9 +272,13 @@ export class Builder {
     return statement;
   }
 
-  private make(op: Op, type: Type, args: readonly Value[], detail: Detail, invariant: boolean): Value {
+  private newId(): number {
     if (this.count > MOST_VALUES) throw tooLarge(`has over ${MOST_VALUES} operations once its helpers are inlined`);
-    return { kind: 'value', id: this.count++, op, type, args, detail, invariant };
+    return this.count++;
+  }
+
+  private make(op: Op, type: Type, args: readonly Value[], detail: Detail, invariant: boolean): Value {
+    return { kind: 'value', id: this.newId(), op, type, args, detail, invariant };
   }
 
   private leaf(op: Op, type: Type, name: string | number, detail: Detail): Value {

@@ -145,6 +145,7 @@ function unary(cx: Context, node: ES.UnaryExpression): JsValue {
 export function evaluate(cx: Context, node: ES.Expression): JsValue {
   const { builder, flow } = cx;
   if (!builder.reachable) return NEVER;
+  cx.findings.step();
   switch (node.type) {
     case 'Literal':
       if ('regex' in node) break;

@@ -4,7 +4,7 @@
  */
 import type * as ES from 'estree';
 import { ELEMENTS, type Element } from '../elements';
-import type { Place } from '../obstacle';
+import { tooLarge, type Place } from '../obstacle';
 import type { State, Storage, Table, Transfers } from '../transfers';
 import type { ArrayShape, Captured, Memory, ObjectShape, Reference, World } from '../world';
 import { parseFunction, type ParsedFunction } from './parse';
@@ -21,6 +21,8 @@ export class Restart extends Error {}
 
 /** A place that holds more captured objects than this is following links between them. */
 const MOST_OBJECTS = 6;
+/** Expressions, at a few microseconds each. */
+const MOST_STEPS = 1_000_000;
 
 /** The object, and those that it leads to, must become the rows of a table. */
 export class Wandering extends Error {
@@ -35,6 +37,8 @@ export function assertSettled(held: readonly Simple[]): void {
 }
 
 export class Findings {
+  /** Over all attempts. */
+  private steps = 0;
   /** Whether this attempt has learnt anything. */
   changed = false;
   readonly states = new Map<string, State>();
@@ -55,6 +59,11 @@ export class Findings {
   private readonly nodes = new Map<ES.Node, number>();
 
   constructor(private readonly world: World) {}
+
+  /** Bounds the work that leaves no operation behind: constants that fold, and attempts that are abandoned. */
+  step(): void {
+    if (++this.steps > MOST_STEPS) throw tooLarge('takes too many steps to inline');
+  }
 
   /** The same text gives the same nodes on every attempt. */
   parse(source: string): ParsedFunction {

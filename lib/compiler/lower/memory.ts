@@ -12,6 +12,8 @@ export function load(
   guard = cx.builder.constant(true),
 ): Value {
   const type = array.element.kind === 'bigint' ? 'bigint' : 'number';
+  // The builder may reuse an earlier load, which leaves no trace of this one.
+  cx.item.contacts++;
   return cx.builder.value('load', type, [index, guard], { array, place: placeOf(cx, node) });
 }
 

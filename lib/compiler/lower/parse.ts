@@ -1,7 +1,7 @@
 import { parse } from 'acorn';
 import { analyze, type Scope, type ScopeManager, type Variable } from 'eslint-scope';
 import type * as ES from 'estree';
-import { tooLarge, Unsupported, type Place } from '../obstacle';
+import { isStackOverflow, tooDeep, tooLarge, Unsupported, type Place } from '../obstacle';
 
 const LONGEST_SOURCE = 200_000;
 
@@ -21,7 +21,8 @@ export interface ParsedFunction {
 function tryParse(source: string): ES.Program | undefined {
   try {
     return parse(source, { ecmaVersion: 'latest', ranges: true, checkPrivateFields: false }) as ES.Program;
-  } catch {
+  } catch (error) {
+    if (isStackOverflow(error)) throw tooDeep();
     return undefined;
   }
 }

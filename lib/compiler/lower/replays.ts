@@ -28,7 +28,7 @@ export function constructReplayably(cx: Context, { callee, target, args }: Call,
     return value;
   });
   const object = made.length === 1 && made[0].is.kind === 'local' ? made[0].is : undefined;
-  if (!object?.isVague || callee.kind !== 'function' || callee !== target) return made;
+  if (!object?.isVague || object.form !== 'Object' || callee.kind !== 'function' || callee !== target) return made;
   const isClosed =
     item.contacts === before &&
     !touchesMemory &&

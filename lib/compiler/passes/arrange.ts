@@ -1,5 +1,5 @@
 /** Chooses how many lanes to use, and which body runs the items that do not fill a gang of the interior. */
-import type { Body } from '../emit';
+import type { Body } from '../emit/program';
 import { collect, sizeOf, type Kernel } from '../ir/ir';
 import type { Target } from '../target';
 import type { Aliases } from './aliases';

@@ -2,7 +2,7 @@
  * Picks the stores that should bypass the cache. A plain store first reads its line from memory, which is a third of
  * the traffic of `out[i] = a[i] + b[i]`.
  */
-import type { Body } from '../emit';
+import type { Body } from '../emit/program';
 import { LEAST_STREAMED_BYTES } from '../frame';
 import { collect, type Store } from '../ir/ir';
 import type { Bounds } from '../ranges/bounds';

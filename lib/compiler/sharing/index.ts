@@ -24,6 +24,7 @@ import type { Setting } from '../ranges';
 import { valueOf, type Bound } from '../ranges/bounds';
 import { elementRange } from '../ranges/numbers';
 import { integers, isIntegerWithin, type Range } from '../ranges/range';
+import type { Target } from '../target';
 import type { Memory } from '../world';
 import { chainOf, isOrdered, reachesOnly, Uses, type Chain } from './chains';
 import { WIDE_UNIT, type Merge, type Steady } from './merges';
@@ -56,6 +57,7 @@ export interface Circumstances {
   /** Whether anything may be assumed of the values that the shared places start with. */
   readonly trusting: boolean;
   readonly newSlot: () => number;
+  readonly target: Target;
 }
 
 class Planner {
@@ -267,7 +269,9 @@ class Planner {
     if (pick && index === undefined) return false;
 
     let remedy: Remedy;
-    if (index !== undefined || this.prefersCopies(target)) {
+    // A GPU has far too many lanes for copies, and quick atomics.
+    const mustBeAtomic = this.given.target.isGpu && this.allowsAtomics(target) && combination !== 'imul';
+    if (index !== undefined || (!mustBeAtomic && this.prefersCopies(target))) {
       const copy = this.copyOf(target, element, index);
       const hasTies = pick && this.rangesOf(chains).some(({ minusZero }) => minusZero);
       // An item that V8 runs afterwards would not know whose zero came first.

@@ -1,7 +1,7 @@
 // Evaluates an expression in a function's own scope when it is next called, from the condition of a breakpoint that
 // never pauses. The breakpoint belongs to the source, so hits by other closures of that source are sifted out.
 
-import { leaseDebugger } from './debugger.js';
+import { holdDebugger } from './debugger.js';
 import { post, withObjectId, type Connection } from './inspector.js';
 import type { AnyFunction } from './lookup.js';
 import { findRunning } from './stack.js';
@@ -61,7 +61,9 @@ export function setTraps(connection: Connection, traps: readonly Trap[]): () => 
 function arm(connection: Connection, trap: Trap, hookName: string, hook: AnyFunction): (() => void) | undefined {
   const { session } = connection;
   let breakpointId: string | undefined;
+  let letGo: (() => void) | undefined;
   const remove = () => {
+    letGo?.();
     try {
       Reflect.deleteProperty(trap.global, hookName);
       if (breakpointId !== undefined) post(session, 'Debugger.removeBreakpoint', { breakpointId });
@@ -70,7 +72,7 @@ function arm(connection: Connection, trap: Trap, hookName: string, hook: AnyFunc
     }
   };
   try {
-    leaseDebugger(session);
+    letGo = holdDebugger(session);
     // A condition can reach only what the function can, so the hook has to be a global for a moment.
     Object.defineProperty(trap.global, hookName, { value: hook, configurable: true });
     const condition = `${hookName}(${trap.expression}), false`;

@@ -16,6 +16,8 @@ const LONGEST_LEASE_MS = 10_000;
 let keeper: Session | undefined;
 let lease: { readonly since: number; readonly timer: NodeJS.Timeout; readonly scripts: ParsedScript[] } | undefined;
 let lastUse = -Infinity;
+/** Turning the debugger off would take these with it. */
+let breakpoints = 0;
 
 /** Enabling walks the heap and reports every loaded script, which takes 10 ms or more. */
 export function withDebugger<Result>(session: Session, action: (scripts: readonly ParsedScript[]) => Result): Result {
@@ -29,7 +31,9 @@ export function withDebugger<Result>(session: Session, action: (scripts: readonl
 }
 
 /** Enables the debugger for `session`, which is always the same one, until it has gone unused for a while. */
-export function leaseDebugger(session: Session): readonly ParsedScript[] {
+function leaseDebugger(session: Session): readonly ParsedScript[] {
+  // The timer cannot end the lease of a program that never yields.
+  if (lease && breakpoints === 0 && performance.now() - lease.since > LONGEST_LEASE_MS) release(session);
   if (!lease) {
     const scripts: ParsedScript[] = [];
     lease = { since: performance.now(), timer: setTimeout(release, IDLE_MS, session).unref(), scripts };
@@ -37,6 +41,13 @@ export function leaseDebugger(session: Session): readonly ParsedScript[] {
     enable(session);
   } else if (performance.now() - lease.since < LONGEST_LEASE_MS) lease.timer.refresh();
   return lease.scripts;
+}
+
+/** Keeps the debugger on for the sake of a breakpoint, until the function that it gives is called. */
+export function holdDebugger(session: Session): () => void {
+  leaseDebugger(session);
+  breakpoints++;
+  return () => void breakpoints--;
 }
 
 function release(session: Session): void {

@@ -1,5 +1,6 @@
 /** `parallelMap` and `parallelFilter`. */
 import { addon } from '../../addon';
+import { hostSideOf, Resident, residentOf } from '../gpu/residents';
 import { arrayClassOf, byteLengthOf, newTypedArray, type TypedArray } from '../intrinsics';
 import { plainJob, type Pass, type Strategy, type Work } from '../job';
 import { inBatches, type Steps } from '../steps';
@@ -14,7 +15,8 @@ const HAS_EFFECTS = { cause: 'the test has effects', remedy: 'keep it to reading
 
 /** What `array.map` and `array.filter` make their results from. */
 function newOfSpecies(array: AnyArray, length: number): AnyArray {
-  const arrayClass = arrayClassOf(array);
+  const arrayClass = arrayClassOf(hostSideOf(array));
+  if (arrayClass && residentOf(array)) return new Resident(arrayClass, length).proxy as unknown as TypedArray;
   if (!arrayClass) return Object.assign(Array.prototype.slice.call(array, 0, 0), { length }) as unknown[];
   const Species = (array.constructor as { [Symbol.species]?: new (length: number) => TypedArray } | undefined)?.[
     Symbol.species
@@ -34,7 +36,7 @@ function askForHugePages(array: TypedArray): void {
 
 /** The built-in methods skip the holes of a plain array. */
 function visiting(array: AnyArray, statement: (vocabulary: Vocabulary, verdict: string) => string) {
-  const skipsHoles = arrayClassOf(array) ? '' : 'if (!(i0 in array)) return;';
+  const skipsHoles = Array.isArray(array) ? 'if (!(i0 in array)) return;' : '';
   return (vocabulary: Vocabulary): string =>
     `${skipsHoles} const value = array[i0]; ${statement(vocabulary, vocabulary.call('value', 'i0', 'array'))}`;
 }
@@ -83,13 +85,15 @@ function* compact(user: Pass, array: AnyArray, kept: AnyArray, count: number, fl
 
 function withPrefix(array: AnyArray, kept: AnyArray, count: number, length: number): TypedArray {
   const out = newOfSpecies(array, length) as Float64Array;
-  if (count > 0) out.set((kept as Float64Array).subarray(0, count));
+  const prefix = (kept as Float64Array).subarray(0, count);
+  if (residentOf(out)) residentOf(out)!.write(prefix);
+  else if (count > 0) out.set(prefix);
   return out;
 }
 
 export function filter(user: Pass, array: AnyArray): Work {
   const { total } = user.loop;
-  const arrayClass = arrayClassOf(array);
+  const arrayClass = arrayClassOf(hostSideOf(array));
   // Only the pages that are written are ever mapped.
   const kept = arrayClass ? newTypedArray(arrayClass, total) : newOfSpecies(array, 0);
   const state = { count: 0 };

@@ -16,6 +16,7 @@ import {
 } from './combiners';
 import {
   fitsWindows,
+  LONG_ROWS,
   NOT_FUSED,
   ranCompiled,
   returnBuffer,
@@ -203,8 +204,9 @@ function fused(user: Pass, folder: Folder, combine: Combine, identity: number, f
     });
   return {
     ...passOf(start, Math.min(FUSED_ITEMS, end - start)),
-    objection: ({ canBail, written, lanes, inOrder }) =>
-      canBail || written.length > 1 || inOrder || lanes === 1 ? NOT_FUSED : undefined,
+    objection: ({ canBail, hasOpaqueBails, written, lanes, inOrder, gpu }) =>
+      // On a GPU even `Math.sin` can bail, for a huge argument.
+      (gpu ? hasOpaqueBails : canBail || lanes === 1) || written.length > 1 || inOrder ? NOT_FUSED : undefined,
     *run(runner) {
       for (let position = start; position < end; position += FUSED_ITEMS) {
         const pass = passOf(position, Math.min(FUSED_ITEMS, end - position));
@@ -231,7 +233,8 @@ function groupingJob(user: Pass, folder: Folder, combine: Combine, identity: num
   return {
     ...feeding,
     strategies(from) {
-      if (!folder.isGrouping || !fitsWindows(loop)) return [{ ...user, objection: () => MAY_NOT_BE_NUMBER, *run() {} }];
+      const obstacle = !folder.isGrouping ? MAY_NOT_BE_NUMBER : fitsWindows(loop) ? undefined : LONG_ROWS;
+      if (obstacle) return [{ ...user, objection: () => obstacle, *run() {} }];
       const mayFuse = identity !== undefined && loop.counts.length === 1 && loop.total >= WORTH_FUSING;
       return [
         ...(mayFuse ? [fused(user, folder, combine, identity, from, feeding)] : []),

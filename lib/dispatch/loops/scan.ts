@@ -16,7 +16,9 @@ import {
   unexpected,
   type Combine,
 } from './combiners';
-import { arrayClassOf, byteLengthOf, lengthOf } from '../intrinsics';
+import { deviceOf } from '../gpu/choice';
+import { hostSideOf } from '../gpu/residents';
+import { byteLengthOf, lengthOf } from '../intrinsics';
 import {
   NOT_FUSED,
   ranCompiled,
@@ -32,6 +34,7 @@ import { runStep, wrap, type Vocabulary } from './wrappers';
 const BLOCK = 64;
 /** For each thread. Few enough that a window is still in the cache when it is read for the second time. */
 const FUSED_BLOCKS = 1 << 12;
+const GPU_BLOCKS = 1 << 18;
 /** The opening launch repeats one window's work. */
 const FEWEST_WINDOWS = 8;
 /** In cycles for a block. A dearer body is better computed once, on lanes, into a buffer. */
@@ -197,9 +200,13 @@ function fused(
   const { total } = user.loop;
   const start = Math.ceil(from / BLOCK) * BLOCK;
   const end = total - (total % BLOCK);
-  const most = Math.min(FUSED_BLOCKS * threadsFor(user.loop), Math.ceil((end - start) / BLOCK / FEWEST_WINDOWS));
+  const most = Math.min(
+    deviceOf(user.loop) === 'gpu' ? GPU_BLOCKS : FUSED_BLOCKS * threadsFor(user.loop),
+    Math.ceil((end - start) / BLOCK / FEWEST_WINDOWS),
+  );
   const [starts, totals] = [takeBuffer(most), takeBuffer(most)];
-  const streamed = (total * byteLengthOf(out)) / lengthOf(out) >= LEAST_STREAMED_BYTES ? out : undefined;
+  const elements = hostSideOf(out);
+  const streamed = (total * byteLengthOf(elements)) / lengthOf(elements) >= LEAST_STREAMED_BYTES ? elements : undefined;
   const blocksAt = (first: number): number => Math.min(most, (end - first) / BLOCK);
   const passOf = (first: number, ahead: number): Pass =>
     wrap(user, {
@@ -220,14 +227,14 @@ function fused(
   const opening = passOf(start, start);
   return {
     ...opening,
-    objection: ({ canBail, written, readsWritten, inOrder, cost }, { drawsRandom, transfers }) =>
+    objection: ({ canBail, written, readsWritten, inOrder, cost, gpu }, { drawsRandom, transfers }) =>
       canBail ||
       written.length > 2 ||
       readsWritten ||
       drawsRandom ||
       transfers.tables.length > 0 ||
       inOrder ||
-      cost > LIGHT_BLOCK
+      (cost > LIGHT_BLOCK && !gpu)
         ? NOT_FUSED
         : undefined,
     *run(runner) {
@@ -269,7 +276,7 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
     );
     const finishInV8 = (from: number): Steps => leaveToV8(feeding, from, user.loop.total);
     const mayFuse = (from: number): boolean =>
-      scanner.isGrouping && arrayClassOf(out) !== undefined && user.loop.total - from >= WORTH_FUSING;
+      scanner.isGrouping && !Array.isArray(out) && user.loop.total - from >= WORTH_FUSING;
     const strategies = (from: number): Strategy[] => [
       ...(arithmetic && mayFuse(from) ? [fused(user, scanner, combine, arithmetic.identity, out, from, feeding)] : []),
       ...(scanner.isGrouping ? [buffered(user, scanner, combine, arithmetic?.identity, out, from, finishInV8)] : []),

@@ -44,7 +44,7 @@ export function threadsFor({ options }: Loop): number {
 
 /** A body's values go through a buffer of about this many doubles for each thread, which stays in the cache. */
 const WINDOW = 1 << 16;
-/** For a body whose data is copied for each window. */
+/** For a body whose data is copied for each window, and for a GPU. */
 const LONG_WINDOW = 1 << 24;
 const LONGEST_ROW = 1 << 24;
 const MOST_SPARE_BUFFERS = 3;
@@ -59,6 +59,11 @@ export interface Window {
   readonly from: number;
   readonly length: number;
 }
+
+export const LONG_ROWS = {
+  cause: `each value of its first index has over ${LONGEST_ROW} items`,
+  remedy: 'reduce over one flat index',
+};
 
 export function fitsWindows({ counts }: Loop): boolean {
   return counts.slice(1).reduce((a, b) => a * b, 1) <= LONGEST_ROW;
@@ -114,7 +119,7 @@ export function throughBuffer({ loop }: Pass, from: number, buffering: Buffering
   return {
     ...buffering.passOf(window, values),
     objection(compilation, lowered) {
-      if (lowered.transfers.tables.length > 0) wanted = LONG_WINDOW;
+      if (lowered.transfers.tables.length > 0 || compilation.gpu) wanted = LONG_WINDOW;
       const obstacle = buffering.objection(compilation, lowered);
       isAccepted = !obstacle;
       return obstacle;

@@ -4,12 +4,15 @@ import { compileFunction } from 'node:vm';
 import type { Kind, Storage, Table } from '../../compiler/transfers';
 import type { Memory } from '../../compiler/world';
 import { detachedError } from '../../errors';
+import { residentOf } from '../gpu/residents';
 import { lengthOf, newTypedArray, type TypedArray } from '../intrinsics';
 import { BATCH, inBatches, type Steps } from '../steps';
 import { eachRow, readElement, startsOf } from './buffers';
 import { HeapWatch } from './heap';
+import { Identities } from './identities';
 import type { Loader } from './loader';
 import { NOTHING, type Access, type Changes } from './places';
+import { cutterOf } from './texts';
 
 /** Gives the value at a place. */
 type Decoder = (place: number) => unknown;
@@ -24,15 +27,21 @@ const ARRAYS_PER_BATCH = 32;
 
 const makers = new WeakMap<Made, Maker>();
 
+const mayBeAbsent = ({ kinds }: Storage): boolean => kinds.some(({ is }) => is === 'absent');
+
 /** The keys go in as JSON, so they stay text. Adding them in order gives all the objects one hidden class. */
 function makerOf(kind: Made): Maker {
   if (makers.has(kind)) return makers.get(kind)!;
   const fields = [...kind.fields.keys()].map((_, k) => `field${k}`);
-  const adds = [...kind.fields].map(([key, { kinds }], k) => {
-    const condition = kinds.some(({ is }) => is === 'absent') ? `if (value${k} !== nothing)` : '';
+  const adds = [...kind.fields].map(([key, field], k) => {
+    const condition = mayBeAbsent(field) ? `if (value${k} !== nothing)` : '';
     return `const value${k} = field${k}(place); ${condition} made[${JSON.stringify(key)}] = value${k};`;
   });
+  // A literal has no spare room for fields, which can be half of a small object.
+  const isLiteral = [...kind.fields].every(([key, field]) => key !== '__proto__' && !mayBeAbsent(field));
+  const entries = [...kind.fields.keys()].map((key, k) => `${JSON.stringify(key)}: field${k}(place)`);
   const source = `'use strict';
+    if (${isLiteral} && prototype === Object.prototype) return (place) => ({ ${entries.join(', ')} });
     return (place) => {
       const made = Object.create(base);
       ${adds.join('\n')}
@@ -53,7 +62,7 @@ function baseFor(prototype: object | null, keys: readonly string[]): object | nu
 }
 
 class Results {
-  private readonly identities = new Map<number, unknown>();
+  private identities: Identities | undefined;
 
   private readonly batch: number;
   /** For a kernel that makes objects. */
@@ -62,8 +71,9 @@ class Results {
   constructor(private readonly loader: Loader) {
     const { tables, arenaCursor } = loader.transfers;
     const columns = tables.flatMap(({ columns, elements }) => [...columns.values(), ...(elements ? [elements] : [])]);
+    const allocates = ({ is }: Kind): boolean => is === 'made' || is === 'text' || is === 'bigint';
     const makes =
-      arenaCursor !== undefined || columns.some(({ storage }) => storage.kinds.some(({ is }) => is === 'made'));
+      arenaCursor !== undefined || columns.some((each) => each.isWritten && each.storage.kinds.some(allocates));
     this.batch = arenaCursor ? ARRAYS_PER_BATCH : makes ? OBJECTS_PER_BATCH : BATCH;
     this.heap = makes ? new HeapWatch() : undefined;
   }
@@ -137,8 +147,11 @@ class Results {
         return () => NOTHING;
       case 'constant':
         return () => kind.value;
-      case 'reference':
-        return () => reading.shapes.objectOf(kind.shape.reference);
+      case 'reference': {
+        const object = reading.shapes.objectOf(kind.shape.reference);
+        const given = residentOf(object)?.proxy ?? object;
+        return () => given;
+      }
       case 'number':
         return (place) => first[place];
       case 'boolean':
@@ -148,8 +161,8 @@ class Results {
       case 'row':
         return (place) => rows[kind.table.id][first[place]];
       case 'text': {
-        const bytes = Buffer.from(this.arrayOf(kind.units).buffer);
-        return (place) => bytes.toString('utf16le', 2 * first[place], 2 * (first[place] + second[place]));
+        const cut = cutterOf(reading.shapes, kind.units);
+        return (place) => cut(first[place], second[place]);
       }
       case 'list': {
         const element = this.decoderOf(kind.elements);
@@ -180,12 +193,15 @@ class Results {
   }
 
   private makeArray(kind: Pick<Made, 'form' | 'prototype'>, length: number, elementAt: Decoder): object {
-    const array = (kind.form === 'Array' ? [] : newTypedArray(kind.form, length)) as unknown[];
+    if (length > OBJECTS_PER_BATCH / ARRAYS_PER_BATCH) this.heap?.assertRoom();
+    let array = (kind.form === 'Array' ? [] : newTypedArray(kind.form, length)) as unknown[];
     for (let k = 0; k < length; k++) {
       const element = elementAt(k);
       if (element !== NOTHING) array[k] = element;
     }
     if (array.length !== length) array.length = length;
+    // An array that has grown has room for at least 16 more elements. A copy has none.
+    if (kind.form === 'Array') array = array.slice();
     const prototype = this.prototypeOf(kind);
     return Object.getPrototypeOf(array) === prototype ? array : Object.setPrototypeOf(array, prototype);
   }
@@ -193,8 +209,8 @@ class Results {
   /** An object that was stored in several places is made for the first. */
   private once(identities: Float64Array, make: Decoder): Decoder {
     if (!this.loader.transfers.sharesIdentities) return make;
-    const known = this.identities;
-    return (place) => known.get(identities[place]) ?? known.set(identities[place], make(place)).get(identities[place]);
+    const known = (this.identities ??= new Identities());
+    return (place) => known.get(identities[place]) ?? known.add(identities[place], make(place));
   }
 }
 

@@ -1,44 +1,13 @@
 /**
- * Writes the LLVM module: `kernel(frame, begin, end, worker)` runs the items at those positions, in row-major order.
+ * Writes the module for a CPU: `kernel(frame, begin, end, worker)` runs the items at those positions, in row-major order.
  * It cuts them into rows, and each row into whole gangs of the main body and what is left for the edge body.
  */
-import { collect, type Kernel, type Store } from '../ir/ir';
-import type { Aliases } from '../passes/aliases';
-import type { LanePlan } from '../passes/cost';
-import type { Target } from '../target';
-import { Bails } from './bails';
-import { BodyEmitter } from './control';
 import { Frame } from './frame';
-import { Gang, type Surroundings } from './gang';
+import type { Surroundings } from './gang';
 import { NO_VECTORS, vectorHints } from './hints';
-import type { Streaming } from './memory';
 import { BUDGET, Polls, uncountedWork } from './polls';
-import { constant, scalarType, Writer, type Operand } from './writer';
-
-export interface Body extends LanePlan {
-  readonly kernel: Kernel;
-}
-
-/** A whole number that is known now, or found in a slot of the frame. */
-export type Quantity = number | { readonly slot: number };
-
-export interface Program {
-  readonly target: Target;
-  readonly aliases: Aliases;
-  readonly inOrder: boolean;
-  readonly space: readonly { readonly start: Quantity; readonly count: Quantity }[];
-  /** Runs whole gangs, within the interior if there is one. */
-  readonly main: Body;
-  readonly interior: readonly { readonly first: Quantity; readonly last: Quantity }[] | undefined;
-  /** Runs any items. There is none where the main body can run them all. */
-  readonly edge: Body | undefined;
-  /** Running an item twice changes nothing, so a row's last gang may step back over finished items. */
-  readonly repeatable: boolean;
-  /** Stores of the main body that bypass the cache wherever they are aligned. The row is aligned for the first. */
-  readonly streamed: readonly Store[];
-  /** Names an array whose single elements bypass the cache too. */
-  readonly streamedSlot: number | undefined;
-}
+import { emitGang, indicesAt, quantityOf, type Body, type Program, type Quantity } from './program';
+import { constant, Writer, type Operand } from './writer';
 
 /** A lighter body is not counted gang by gang. Its rows are cut into stretches that each use up about one budget. */
 const HEAVY_GANG = 256;
@@ -63,7 +32,7 @@ class Driver {
       writer,
       aliases: program.aliases,
       streamedSlot: program.streamedSlot,
-      copies: program.main.width,
+      copies: i64(program.main.width),
       frame: new Frame(writer),
       polls: new Polls(writer),
       worker: { type: 'i64', name: '%worker' },
@@ -79,12 +48,7 @@ class Driver {
     const inner = space.at(-1)!;
     const row = (): void => {
       const position = writer.load(cursor);
-      const indices: Operand[] = [];
-      let rest = position;
-      for (let k = space.length - 1; k >= 0; k--) {
-        indices[k] = writer.binary('add', space[k].start, k > 0 ? writer.binary('urem', rest, space[k].count) : rest);
-        if (k > 0) rest = writer.binary('udiv', rest, space[k].count);
-      }
+      const indices = indicesAt(writer, space, position);
       const from = indices.pop()!;
       this.outer = indices;
       this.toPosition = writer.binary('sub', position, from);
@@ -118,7 +82,12 @@ class Driver {
     const streaming = { stores: program.streamed, misalignment: writer.variable('i64', i64(0)) };
     const step = (body: Body, limit?: Operand): void => {
       const at = writer.load(index);
-      this.gang(body, at, limit, body === main ? streaming : undefined);
+      emitGang(program, this.around, body, {
+        indices: [...this.outer, at],
+        position: writer.binary('add', at, this.toPosition),
+        count: limit && writer.cast('trunc', this.min(writer.binary('sub', limit, at), i64(body.width)), 'i32'),
+        streaming: body === main ? streaming : undefined,
+      });
       const next = writer.binary('add nsw', at, body.width);
       writer.store(limit ? this.min(next, limit) : next, index);
       if (this.work >= HEAVY_GANG) this.around.polls.pollAfter(this.work);
@@ -176,28 +145,8 @@ class Driver {
     return [writer.select(usable, first, to), writer.select(usable, stop, to)];
   }
 
-  /** Runs one gang, with the lanes from `limit` on turned off. */
-  private gang(body: Body, index: Operand, limit: Operand | undefined, streaming: Streaming | undefined): void {
-    const { writer } = this;
-    const { kernel } = body;
-    const gang = new Gang(this.around, body, writer.binary('add', index, this.toPosition));
-    [...this.outer, index].forEach((operand, k) => {
-      const item = kernel.items[k];
-      const isUniform = body.lanes.shapeOf(item) === 0;
-      gang.define(item, isUniform ? writer.cast('trunc', operand, scalarType(item.type)) : operand, operand);
-    });
-    if (limit) {
-      const left = writer.cast('trunc', this.min(writer.binary('sub', limit, index), i64(body.width)), 'i32');
-      gang.isWhole = false;
-      gang.mask = writer.compare('icmp slt', gang.ramp(constant('i32', 0), 1), writer.splat(left, body.width));
-    }
-    const bails = canBail(this.program) ? new Bails(gang, kernel, this.program.inOrder) : undefined;
-    new BodyEmitter(gang, kernel, bails, streaming).emit();
-    bails?.finish();
-  }
-
   private read(quantity: Quantity): Operand {
-    return typeof quantity === 'number' ? i64(quantity) : this.around.frame.integer(quantity.slot);
+    return quantityOf(this.around.frame)(quantity);
   }
 
   private min(a: Operand, b: Operand): Operand {
@@ -209,10 +158,6 @@ class Driver {
   }
 }
 
-export function canBail({ main, edge }: Pick<Program, 'main' | 'edge'>): boolean {
-  return [main, edge].some((body) => body && collect(body.kernel.root.body, 'bail').length > 0);
-}
-
-export function emitModule(program: Program): string {
+export function emitCpuModule(program: Program): string {
   return new Driver(program).emit();
 }

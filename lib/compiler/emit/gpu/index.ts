@@ -1,0 +1,134 @@
+/**
+ * Writes the module for a GPU: `kernel(begin, end, stop, …slots)`. Thread t of T runs the items at the positions
+ * `begin + t`, `begin + t + T` and so on, one at a time. It is a lane, so the lanes' own memory has T copies.
+ */
+import { arrayOf, accessesIn, writes } from '../../ir/ir';
+import { Frame } from '../frame';
+import type { Surroundings } from '../gang';
+import { NO_VECTORS } from '../hints';
+import { Polls, uncountedWork } from '../polls';
+import { emitGang, indicesAt, quantityOf, type Program } from '../program';
+import { constant, typed, Writer, type Operand } from '../writer';
+
+/** The threads of a block. */
+export const BLOCK_THREADS = 256;
+/** A launch of lighter items than this is short whatever its range. */
+const HEAVY_ITEM = 256;
+
+/** The slots travel as the kernel's parameters, which every thread reads from the constant cache. */
+class Parameters extends Frame {
+  /** Twice the slot, plus one if its double is passed as an integer. */
+  readonly list: number[] = [];
+
+  override input(slot: number, type: 'double' | 'i64'): Operand {
+    return this.once(`${type} ${slot}`, () => this.writer.cast('bitcast', this.parameter(2 * slot), type));
+  }
+
+  override integer(slot: number): Operand {
+    return this.parameter(2 * slot + 1);
+  }
+
+  /** Naming the global address space lets LLVM use its own instructions for it. */
+  override address(slot: number, element: string): Operand {
+    return this.once(`${element}* ${slot}`, () => globalPointer(this.writer, this.integer(slot), element));
+  }
+
+  override control(slot: number): Operand {
+    return this.address(slot, 'i32');
+  }
+
+  private parameter(code: number): Operand {
+    if (!this.list.includes(code)) this.list.push(code);
+    return { type: 'i64', name: `%slot${code}` };
+  }
+}
+
+function globalPointer(writer: Writer, address: Operand, element: string): Operand {
+  return writer.reinterpret(
+    writer.cast('inttoptr', address, `${element} addrspace(1)*`),
+    `${element}*`,
+    'addrspacecast',
+  );
+}
+
+/** A GPU thread cannot pause. It leaves once the host has set the word at `%stop`. */
+class StopPolls extends Polls {
+  constructor(
+    writer: Writer,
+    private readonly exit: string,
+  ) {
+    super(writer);
+  }
+
+  override safepoint(): void {
+    const { writer } = this;
+    const word = globalPointer(writer, { type: 'i64', name: '%stop' }, 'i32');
+    writer.jumpIf(
+      writer.compare('icmp ne', writer.assign('i32', `load volatile i32, ${typed(word)}`), 0),
+      true,
+      this.exit,
+    );
+  }
+}
+
+export function emitGpuModule(program: Program): { llvm: string; parameters: readonly number[] } {
+  const { main, edge, aliases } = program;
+  const writer = new Writer();
+  const frame = new Parameters(writer);
+  const register = (name: string): Operand =>
+    writer.cast('zext', writer.intrinsic(`nvvm.read.ptx.sreg.${name}.x`, 'i32', [], []), 'i64');
+  const [lane, copies] = writer.onEntry(() => [
+    writer.binary('add', writer.binary('mul', register('ctaid'), BLOCK_THREADS), register('tid')),
+    writer.binary('mul', register('nctaid'), BLOCK_THREADS),
+  ]);
+  const exit = writer.label('exit');
+  const polls = new StopPolls(writer, exit);
+  const written = accessesIn((edge ?? main).kernel.root.body)
+    .filter(writes)
+    .map(arrayOf);
+  const around: Surroundings = {
+    ...{ writer, aliases, frame, polls, exit, copies, lane },
+    worker: constant('i64', 0),
+    streamedSlot: undefined,
+    isReadOnly: (array) => !array.scope && !aliases.isWritten(array) && !written.includes(array),
+  };
+  const read = quantityOf(frame);
+  const space = program.space.map(({ start, count }) => ({ start: read(start), count: read(count) }));
+  const cursor = writer.variable('i64', writer.binary('add', { type: 'i64', name: '%begin' }, lane));
+
+  const item = (): void => {
+    const position = writer.load(cursor);
+    const indices = indicesAt(writer, space, position);
+    if (uncountedWork((edge ?? main).kernel.root.body) >= HEAVY_ITEM) polls.safepoint();
+    const inside = program.interior
+      ?.flatMap(({ first, last }, k) => [
+        writer.compare('icmp sge', indices[k], read(first)),
+        writer.compare('icmp sle', indices[k], read(last)),
+      ])
+      .reduce((a, b) => writer.binary('and', a, b));
+    const done = writer.label('done');
+    if (inside) {
+      const border = (): void => (emitGang(program, around, edge!, { indices, position }), writer.jump(done));
+      writer.when(writer.binary('xor', inside, 1), border, { joins: false, odds: 'rare' });
+    }
+    emitGang(program, around, main, { indices, position });
+    writer.jump(done);
+    writer.place(done);
+    writer.store(writer.binary('add nsw', position, copies), cursor);
+  };
+  const more = (): Operand => writer.compare('icmp slt', writer.load(cursor), { type: 'i64', name: '%end' });
+  writer.repeat('items', more, item, writer.loopHints(['!"llvm.loop.unroll.disable"', ...NO_VECTORS]));
+  writer.jump(exit);
+  writer.place(exit);
+  writer.emit('ret void');
+
+  const names = ['%begin', '%end', '%stop', ...frame.list.map((code) => `%slot${code}`)];
+  const itself = `void (${names.map(() => 'i64').join(', ')})* @kernel`;
+  // The bound on a block keeps the driver from using more registers than a whole block can have.
+  const marks = [`!"kernel", i32 1`, `!"maxntidx", i32 ${BLOCK_THREADS}`].map((mark) =>
+    writer.metadata(`!{${itself}, ${mark}}`),
+  );
+  writer.define(`!nvvm.annotations = !{${marks.join(', ')}}`);
+  const header = `define ptx_kernel void @kernel(${names.map((name) => `i64 ${name}`).join(', ')}) nounwind`;
+  return { llvm: writer.module(header), parameters: frame.list };
+}

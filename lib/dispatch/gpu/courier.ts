@@ -1,0 +1,154 @@
+/** Moves bytes and launches kernels through one of the driver's queues, which one call has to itself at a time. */
+import { setTimeout } from 'node:timers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { addon, type GpuMemory } from '../../addon';
+import { machine } from '../machine';
+import { atOnce, type Steps } from '../steps';
+import type { Supervisor } from '../supervisor';
+import { collectGarbage } from '../transfers/heap';
+
+/** In microseconds: a wait between two chances for V8 to terminate the thread, and a promise call's first wait. */
+const LONGEST_WAIT = 10_000;
+const BRIEF_WAIT = 200;
+/** In milliseconds. */
+const IDLE_LIFE = 2000;
+/** More threads than this copy no faster than the bus takes it. */
+const MOST_COPYING_THREADS = 8;
+
+interface Download {
+  readonly host: number;
+  readonly device: number;
+  readonly bytes: number;
+}
+
+const idle: Courier[] = [];
+const busy = new Set<Courier>();
+/** It was given back with launches still running, which touch only arrays that stay on the GPU. */
+let unsettled: Courier | undefined;
+let idleTimer: NodeJS.Timeout | undefined;
+
+/** Nothing if there is no room, even once all that is unused has been freed. */
+export function allocate(bytes: number): GpuMemory | undefined {
+  const { gpu } = addon();
+  let memory = new gpu.Memory(bytes);
+  if (memory.address !== 0) return memory;
+  for (const courier of idle) courier.dropScratch();
+  collectGarbage();
+  gpu.freeCollected();
+  memory = new gpu.Memory(bytes);
+  return memory.address === 0 ? undefined : memory;
+}
+
+export class Courier {
+  readonly queue = new (addon().gpu.Queue)();
+  private readonly threads = Math.min(machine().cores, MOST_COPYING_THREADS);
+  private supervisor: Supervisor | undefined;
+  private scratch: { readonly memory: GpuMemory; readonly bytes: number } | undefined;
+  private wanted: Download[] = [];
+  private requested = 0;
+
+  /** Runs `use` with a courier, and stops whatever it started if it does not come to its end. */
+  static *lend<T>(supervisor: Supervisor | undefined, use: (courier: Courier) => Steps<T>): Steps<T> {
+    if (!idleTimer) {
+      idleTimer = setTimeout(() => idle.forEach((each) => each.dropScratch()), IDLE_LIFE).unref();
+      process.once('exit', () => busy.forEach((each) => each.queue.stop()));
+    }
+    const courier = idle.pop() ?? new Courier();
+    courier.supervisor = supervisor;
+    busy.add(courier);
+    let isDone = false;
+    try {
+      // A stop must not catch the launches of a call that has returned.
+      const earlier = unsettled;
+      if (earlier && (earlier !== courier || supervisor)) {
+        while (!earlier.queue.waitFor(LONGEST_WAIT));
+        unsettled = undefined;
+      }
+      const result = yield* use(courier);
+      isDone = true;
+      return result;
+    } finally {
+      busy.delete(courier);
+      [courier.supervisor, courier.wanted, courier.requested] = [undefined, [], 0];
+      if (!isDone) courier.queue.stop();
+      idle.push(courier);
+      if (courier.scratch) idleTimer.refresh();
+    }
+  }
+
+  static atOnce(use: (courier: Courier) => Steps): void {
+    atOnce(Courier.lend(undefined, use));
+  }
+
+  /** The address of a block for this call's use, or nothing if the GPU has no room. */
+  room(bytes: number): number | undefined {
+    if (!this.scratch || this.scratch.bytes < bytes) {
+      this.dropScratch();
+      const memory = allocate(bytes);
+      this.scratch = memory && { memory, bytes };
+    }
+    return this.scratch?.memory.address;
+  }
+
+  dropScratch(): void {
+    this.scratch?.memory.free();
+    this.scratch = undefined;
+  }
+
+  *upload(device: number, host: number, bytes: number): Steps {
+    const { stageBytes } = addon().gpu;
+    if (unsettled) yield* this.settle();
+    for (let at = 0; at < bytes; at += stageBytes) {
+      this.queue.upload(device + at, host + at, Math.min(stageBytes, bytes - at), this.threads);
+      this.collectArrived();
+      yield;
+    }
+  }
+
+  /** It has arrived once `settle` has ended. */
+  download(host: number, device: number, bytes: number): void {
+    const { stageBytes } = addon().gpu;
+    for (let at = 0; at < bytes; at += stageBytes)
+      this.wanted.push({ host: host + at, device: device + at, bytes: Math.min(stageBytes, bytes - at) });
+    this.request();
+  }
+
+  /** Waits for all that has been asked. */
+  *settle(): Steps {
+    while (this.wanted.length > 0) {
+      yield* this.until((time) => this.collect(time));
+      yield;
+    }
+    yield* this.until((time) => this.queue.waitFor(time));
+    if (unsettled === this) unsettled = undefined;
+  }
+
+  /** Lets the launches run on after the call. Whatever uses the GPU next comes after them. */
+  leaveRunning(): void {
+    // eslint-disable-next-line @typescript-eslint/no-this-alias -- it is the module's record, not an alias
+    unsettled = this;
+  }
+
+  private request(): void {
+    for (let next; (next = this.wanted[this.requested]) && this.queue.request(next.device, next.bytes);)
+      this.requested++;
+  }
+
+  private collect(time: number): boolean {
+    if (!this.queue.collect(this.wanted[0].host, time, this.threads)) return false;
+    this.wanted.shift();
+    this.requested--;
+    this.request();
+    return true;
+  }
+
+  private collectArrived(): void {
+    while (this.wanted.length > 0 && this.collect(0));
+  }
+
+  private *until(hasCome: (time: number) => boolean): Steps {
+    const { supervisor } = this;
+    if (!supervisor?.isAsync) while (!hasCome(supervisor ? Math.ceil(1000 * supervisor.patience) : LONGEST_WAIT)) yield;
+    else for (let time = BRIEF_WAIT; !hasCome(time); time = 0) yield sleep(1);
+  }
+}
