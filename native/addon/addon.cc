@@ -6,6 +6,7 @@ namespace {
 Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   abreast::exportGpu(env, exports);
   abreast::exportJit(env, exports);
+  abreast::exportPgas(env, exports);
   abreast::exportPool(env, exports);
   abreast::exportStepper(env, exports);
   abreast::exportTask(env, exports);

@@ -16,6 +16,7 @@ namespace abreast {
 
 void exportGpu(Napi::Env env, Napi::Object exports);
 void exportJit(Napi::Env env, Napi::Object exports);
+void exportPgas(Napi::Env env, Napi::Object exports);
 void exportPool(Napi::Env env, Napi::Object exports);
 void exportStepper(Napi::Env env, Napi::Object exports);
 void exportTask(Napi::Env env, Napi::Object exports);

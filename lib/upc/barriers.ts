@@ -1,0 +1,52 @@
+/** Barriers, and the checked ones that collectives are made of. */
+import { checkInteger, upcError } from './errors';
+import { self } from './identity';
+import { CALLS, type Call, type Thread } from './native';
+import { heed } from './objects';
+
+/** Whether a `forall` that has an affinity is running. Threads then make different calls, so none can be collective. */
+export const scope = { isInForall: false };
+
+/** This thread, for a collective call. */
+export function together(name: string): Thread {
+  if (scope.isInForall)
+    throw upcError('ERR_UPC_IN_FORALL', `${name}() is collective, and cannot be called in a forall`);
+  return self();
+}
+
+const checkValue = (value: unknown): number => checkInteger('value', value, -(2 ** 31), 2 ** 31 - 1);
+
+/** Waits for all threads. The values of those that give one must be equal. */
+export function barrier(value?: number): void {
+  const thread = together('barrier');
+  heed(value === undefined ? thread.barrier() : thread.barrier(checkValue(value)));
+}
+
+/** The first half of a barrier: says that this thread has arrived. */
+export function notify(value?: number): void {
+  const thread = together('notify');
+  if (value === undefined) thread.notify();
+  else thread.notify(checkValue(value));
+}
+
+/** The second half: waits until all threads have notified. */
+export function wait(value?: number): void {
+  const thread = together('wait');
+  heed(value === undefined ? thread.wait() : thread.wait(checkValue(value)));
+}
+
+/** A barrier that throws, on every thread, unless all make this call with these numbers. */
+export function agree(call: Call, signature: readonly number[] = []): void {
+  heed(together(call).agree(CALLS.indexOf(call), new Float64Array(signature)));
+}
+
+/** The same, and it fills `all` with what the first `count` threads gave as `mine`. */
+export function share(
+  call: Call,
+  signature: readonly number[],
+  mine: ArrayBufferView,
+  count: number,
+  all: ArrayBufferView,
+): void {
+  heed(together(call).share(CALLS.indexOf(call), new Float64Array(signature), mine, count, all));
+}

@@ -1,0 +1,155 @@
+/**
+ * Each thread combines a share of the elements, and then the threads' totals are combined in order. Where the elements'
+ * order matters, a thread's share is one stretch of indices, which it copies in. Otherwise it is what the thread owns.
+ */
+import { invalidType, outOfRange } from '../errors';
+import { isShared, pointerOf, SharedArray, type Shared } from './array';
+import { agree, share } from './barriers';
+import { checkFlags } from './collectives';
+import {
+  elementOf,
+  elementOfValues,
+  viewClassOf,
+  type Element,
+  type NumericArray,
+  type NumericType,
+  type ValueOf,
+  type Values,
+  type ValuesClass,
+} from './elements';
+import { checkInteger, upcError } from './errors';
+import { MYTHREAD, self, THREADS } from './identity';
+import type { Call } from './native';
+import { operatorOf, type Combine, type Op, type Operator } from './operators';
+import { placeOf, spanOf, type SharedPointer } from './pointer';
+
+/** UPC's arguments. `nelems` may be left out if `src` is an array, and `blockSize` is `src`'s unless it is given. */
+export type ReduceArguments<Type extends NumericType> = [
+  dst: Shared<Type>,
+  src: Shared<Type>,
+  op: Op<ValueOf<Type>>,
+  nelems?: number,
+  blockSize?: number,
+  func?: Combine<ValueOf<Type>> | null,
+  flags?: number,
+];
+
+interface Reduction {
+  readonly call: Call;
+  readonly to: SharedPointer;
+  readonly from: SharedPointer;
+  readonly count: number;
+  readonly element: Element;
+  readonly View: ValuesClass;
+  readonly operator: Operator;
+}
+
+/** Checks the arguments, and returns once all threads have arrived with the same. */
+function begin(call: Call, [dst, src, op, nelems, blockSize, func, flags = 0]: readonly unknown[]): Reduction {
+  const [target, source] = [pointerOf('dst', dst), pointerOf('src', src)];
+  const element = source.window.typed();
+  const View = viewClassOf('src', element);
+  if (target.window.typed() !== element) throw invalidType('The element type of dst', element.type.name, target.type);
+  const count = checkInteger('nelems', nelems ?? (src instanceof SharedArray ? src.length : undefined));
+  const block = checkInteger('blockSize', blockSize ?? source.block);
+  const operator = operatorOf(element, op, func);
+  checkFlags(flags as number);
+  const withBlock = (p: SharedPointer): SharedPointer =>
+    blockSize === undefined ? p : p.cast({ type: null }).cast({ type: element.type, block });
+  const [to, from] = [call === 'reduce' ? target : withBlock(target), withBlock(source)];
+  agree(call, [...placeOf(to), ...spanOf(from, count), element.code, operator.code]);
+  self().checkSpan(...spanOf(from, count));
+  self().checkSpan(...spanOf(to, call === 'reduce' ? 1 : count));
+  return { call, to, from, count, element, View, operator };
+}
+
+/** This thread's stretch of indices, after one spare element. */
+function readStretch({ from, count, View }: Reduction): { first: number; padded: Values } {
+  const size = Math.ceil(count / THREADS);
+  const first = Math.min(count, MYTHREAD * size);
+  const padded = new View(1 + Math.min(size, count - first));
+  self().readSpan(...spanOf(from.add(first), padded.length - 1), padded.subarray(1));
+  return { first, padded };
+}
+
+function ownedBy({ from, count, element, View }: Reduction): Values {
+  const [at, owned] = self().ownPartOf(...spanOf(from, count));
+  const { object, skew } = from.window;
+  if (owned > 0 && skew === 0 && object.bufferOf(MYTHREAD)) return object.viewOf(element, MYTHREAD, at, owned)!;
+  const values = new View(owned);
+  if (owned > 0) self().get(object.id, MYTHREAD, at, values, values.byteLength);
+  return values;
+}
+
+/** Combines the values of the first `threads` threads. Gives an array of that one total, or an empty one. */
+function totalOf({ call, View, operator }: Reduction, values: Values, threads: number): Values {
+  // A thread's total, and then whether it has one.
+  const mine = new View(2);
+  if (values.length > 0) {
+    operator.fold(values, mine);
+    mine[1] = typeof mine[0] === 'bigint' ? 1n : 1;
+  }
+  const all = new View(2 * threads);
+  share(call, [], mine, threads, all);
+  let found = 0;
+  for (let thread = 0; thread < threads; thread++) if (all[2 * thread + 1]) all[found++] = all[2 * thread];
+  if (found > 0) operator.fold(all.subarray(0, found), mine);
+  return mine.subarray(0, Math.min(found, 1));
+}
+
+/** Collective. Sets the one element at `dst` to the combination of `src`'s elements. */
+export function reduce<Type extends NumericType>(...given: ReduceArguments<Type>): void {
+  const reduction = begin('reduce', given);
+  const { to, count, operator } = reduction;
+  if (count === 0) throw outOfRange('nelems', 'at least 1', count);
+  const values = operator.commutes ? ownedBy(reduction) : readStretch(reduction).padded.subarray(1);
+  const total = totalOf(reduction, values, to.thread === MYTHREAD ? THREADS : 0);
+  if (total.length > 0) self().put(...placeOf(to), total, total.byteLength);
+  agree('reduce');
+}
+
+/** Collective. Sets each element of `dst` to the combination of `src`'s elements up to and including that one. */
+export function prefixReduce<Type extends NumericType>(...given: ReduceArguments<Type>): void {
+  const reduction = begin('prefixReduce', given);
+  const { to, from, operator } = reduction;
+  if (to.thread !== from.thread || to.phase !== from.phase || to.block !== from.block)
+    throw upcError('ERR_UPC_AFFINITY', 'dst must have the thread, the phase and the block size of src');
+  const { first, padded } = readStretch(reduction);
+  const values = padded.subarray(1);
+  const before = totalOf(reduction, values, MYTHREAD);
+  padded.set(before);
+  operator.scan(before.length > 0 ? padded : values, 1);
+  self().writeSpan(...spanOf(to.add(first), values.length), values);
+  agree('prefixReduce');
+}
+
+function combineAll(values: Values, element: Element, op: unknown, func: unknown): Values {
+  const operator = operatorOf(element, op, func);
+  const { length } = values;
+  const all = new element.View!(length * THREADS);
+  share('allReduce', [element.code, operator.code], values, THREADS, all);
+  operator.scan(all, length);
+  return new element.View!(all.subarray(all.length - length));
+}
+
+/**
+ * Collective. Combines each thread's value, in thread order, and gives all threads the same result. Typed arrays are
+ * combined element by element. With shared arguments it is `reduce`, which UPC calls `upc_all_reduce`.
+ */
+export function allReduce(value: number, op?: Op<number>, func?: Combine<number>): number;
+export function allReduce(value: bigint, op?: Op<bigint>, func?: Combine<bigint>): bigint;
+export function allReduce<A extends NumericArray>(values: A, op?: Op<A[number]>, func?: Combine<A[number]>): A;
+export function allReduce<Type extends NumericType>(...given: ReduceArguments<Type>): void;
+export function allReduce(...given: unknown[]): unknown {
+  const [value, op = 'add', func] = given;
+  if (isShared(value)) return reduce(...(given as ReduceArguments<NumericType>));
+  if (ArrayBuffer.isView(value)) return combineAll(value as Values, elementOfValues('value', value), op, func);
+  if (typeof value !== 'number' && typeof value !== 'bigint')
+    throw invalidType('value', 'a number, a BigInt or a typed array', value);
+  if (typeof value === 'bigint' && value !== BigInt.asIntN(64, value))
+    throw outOfRange('value', 'a signed 64-bit integer, or in a BigUint64Array', value);
+  // As in JavaScript, the bitwise operators take numbers as 32-bit integers.
+  const isBitwise = typeof op === 'string' && /^(and|x?or)$/i.test(op);
+  const element = elementOf('', typeof value === 'bigint' ? BigInt64Array : isBitwise ? Int32Array : Float64Array);
+  return combineAll(new element.View!([value]), element, op, func)[0];
+}

@@ -1,0 +1,75 @@
+/** What each worker of `spmd` runs. */
+import { once } from 'node:events';
+import { writeSync } from 'node:fs';
+import { parentPort } from 'node:worker_threads';
+import { addon } from '../addon';
+import { configure, settings } from '../dispatch/settings';
+import { agree } from './barriers';
+import { membership, self, THREADS } from './identity';
+import type { Report } from './spmd';
+
+const pause = new Int32Array(new SharedArrayBuffer(4));
+
+function writeAll(descriptor: number, bytes: Uint8Array): void {
+  for (let done = 0; done < bytes.length;) {
+    try {
+      done += writeSync(descriptor, bytes, done);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') throw error;
+      // The pipe is full.
+      Atomics.wait(pause, 0, 0, 1);
+    }
+  }
+}
+
+/**
+ * A worker's output goes through the main thread, and waits on the worker's own event loop, which a program at a
+ * barrier never reaches. Written at once instead, it survives a failure, and barriers order it.
+ */
+function writeDirectly(stream: NodeJS.WriteStream, descriptor: number): void {
+  stream._writev = (chunks, done) => {
+    try {
+      for (const { chunk, encoding } of chunks) writeAll(descriptor, Buffer.from(chunk, encoding));
+    } catch (error) {
+      return done(error as Error);
+    }
+    done();
+  };
+}
+
+/** TypeScript's CommonJS output has its default export one level down. */
+function programOf(module: { default?: unknown }): ((data: unknown) => unknown) | undefined {
+  const candidates = [module.default, (module.default as typeof module | undefined)?.default];
+  return candidates.find((each) => typeof each === 'function') as ReturnType<typeof programOf>;
+}
+
+async function main(): Promise<void> {
+  const { url, data } = membership!;
+  writeDirectly(process.stdout, 1);
+  writeDirectly(process.stderr, 2);
+  // Loops may use the cores that the job leaves spare.
+  configure({ threads: Math.max(1, Math.floor((settings().threads ?? addon().usableCores()) / THREADS)) });
+
+  const program = programOf(await import(url));
+  // A plain script has ended when it has nothing left to wait for.
+  const result = program ? await program(data) : void (await once(process, 'beforeExit'));
+  agree('exit');
+  parentPort!.postMessage({ abreastUpc: { result } } satisfies Report);
+  process.off('exit', abort);
+  process.exit();
+}
+
+/** Wakes the others at once, however busy the main thread is. */
+function abort(): void {
+  self().abort();
+}
+
+process.on('exit', abort);
+main().catch((error: unknown) => {
+  abort();
+  // An uncaught exception reaches the main thread with its class and properties, which a message would lose.
+  process.removeAllListeners('uncaughtException');
+  process.nextTick(() => {
+    throw error;
+  });
+});

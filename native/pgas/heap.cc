@@ -1,0 +1,133 @@
+#include "pgas/heap.h"
+
+#include "pgas/error.h"
+#include "pgas/layout.h"
+
+namespace abreast::pgas {
+namespace {
+
+constexpr int64_t kCacheLine = 64;
+
+int64_t inLines(int64_t bytes) { return (bytes + kCacheLine - 1) & -kCacheLine; }
+
+Object objectOf(ObjectId id, int owner, const Record& record) {
+  return {id, owner, record.offset, record.total, record.blockBytes, record.partBytes};
+}
+
+}  // namespace
+
+Heap::Name Heap::nameOf(ObjectId id) const {
+  const int64_t arenas = transport_.threads + 1;
+  return {static_cast<int>(id / kRecords % arenas) - 1, static_cast<int32_t>(id % kRecords), id / kRecords / arenas};
+}
+
+LockedArena Heap::lockArena(int owner) {
+  if (owner == Object::kSpread) {
+    const Region zone{transport_.zones.control, transport_.zones.spread};
+    return {transport_, sync_, controlOf(transport_, 0, offsetof(Control, spread)), zone};
+  }
+  return {transport_, sync_, controlOf(transport_, owner, offsetof(Control, single)), singleZoneOf(transport_)};
+}
+
+ObjectId Heap::allocate(int64_t total, int64_t blockBytes, bool isPacked) {
+  const int owner = blockBytes == 0 ? transport_.me : Object::kSpread;
+  const int64_t largestPart = Layout{transport_.threads, blockBytes, 1}.countOn(0, total);
+  LockedArena arena = lockArena(owner);
+  // An empty object has a line too, so that it has an address of its own.
+  const int64_t bytes = inLines(std::max<int64_t>(largestPart, 1));
+  const int32_t number = arena.take(bytes);
+  if (number == 0) return 0;
+
+  const int64_t arenas = transport_.threads + 1;
+  Record record = arena.load(number);
+  record.state = Record::kLive;
+  record.holders = 0;
+  record.holderBits = 0;
+  record.generation = (record.generation + 1) % (kMaxExact / kRecords / arenas);
+  record.total = total;
+  record.blockBytes = blockBytes;
+  record.partBytes = isPacked ? largestPart : bytes;
+  arena.store(number, record);
+  return (record.generation * arenas + owner + 1) * kRecords + number;
+}
+
+const Object& Heap::hold(ObjectId id) {
+  if (const auto found = held_.find(id); found != held_.end()) return found->second;
+  const Name name = nameOf(id);
+  LockedArena arena = lockArena(name.owner);
+  Record record = arena.load(name.record);
+  if (record.state != Record::kLive || record.generation != name.generation) {
+    throw Error("ERR_UPC_USE_AFTER_FREE", "The shared object has been freed");
+  }
+  record.holders++;
+  record.holderBits |= uint64_t{1} << transport_.me % 64;
+  arena.store(name.record, record);
+  return held_[id] = objectOf(id, name.owner, record);
+}
+
+void Heap::free(ObjectId id) {
+  const Name name = nameOf(id);
+  hold(id);
+  LockedArena arena = lockArena(name.owner);
+  Record record = arena.load(name.record);
+  if (record.state != Record::kLive) throw Error("ERR_UPC_DOUBLE_FREE", "The shared object has already been freed");
+  record.state = Record::kRetired;
+  arena.store(name.record, record);
+  for (int thread = 0; thread < transport_.threads && record.holders > 1; thread++) {
+    if (thread == transport_.me || !(record.holderBits >> thread % 64 & 1)) continue;
+    transport_.update(controlOf(transport_, thread, offsetof(Control, notices)), Width::k64, Update::kAdd, 1);
+  }
+}
+
+void Heap::release(ObjectId id) {
+  const auto held = held_.extract(id);
+  if (!held) return;
+  const Object& object = held.mapped();
+  const Name name = nameOf(id);
+  LockedArena arena = lockArena(name.owner);
+  Record record = arena.load(name.record);
+  record.holders--;
+  arena.store(name.record, record);
+  if (record.holders > 0 || record.state != Record::kRetired) return;
+
+  const bool isSpread = object.owner == Object::kSpread;
+  for (int k = 0; k < (isSpread ? transport_.threads : 1); k++) {
+    transport_.fill(addressOf(object, isSpread ? k : object.owner), 0, object.partBytes);
+  }
+  arena.give(name.record);
+}
+
+bool Heap::hasNotices() {
+  return read<uint64_t>(transport_, controlOf(transport_, transport_.me, offsetof(Control, notices))) != noticesSeen_;
+}
+
+std::vector<ObjectId> Heap::retired() {
+  noticesSeen_ = read<uint64_t>(transport_, controlOf(transport_, transport_.me, offsetof(Control, notices)));
+  std::vector<ObjectId> ids;
+  for (const auto& [id, object] : held_) {
+    if (lockArena(object.owner).load(nameOf(id).record).state == Record::kRetired) ids.push_back(id);
+  }
+  return ids;
+}
+
+int64_t Heap::bytesOn(const Object& object, int thread) const {
+  if (object.owner != Object::kSpread) return thread == object.owner ? object.total : 0;
+  return Layout{transport_.threads, object.blockBytes, 1}.countOn(thread, object.total);
+}
+
+Address Heap::addressOf(const Object& object, int thread) const {
+  const bool isSpread = object.owner == Object::kSpread;
+  return {thread, object.offset, isSpread ? Region{object.offset, object.partBytes} : singleZoneOf(transport_)};
+}
+
+Address Heap::resolve(Place place, int64_t bytes) {
+  const Object& object = hold(place.id);
+  const int64_t size = bytesOn(object, place.thread);
+  if (place.at < 0 || bytes > size - place.at) {
+    throw Error("ERR_UPC_OUT_OF_BOUNDS", "Cannot reach ", bytes, " bytes from byte ", place.at, " of the ", size,
+                " that the shared object has on thread ", place.thread);
+  }
+  return addressOf(object, place.thread) + place.at;
+}
+
+}  // namespace abreast::pgas

@@ -1,0 +1,51 @@
+// One thread of a job: all that the library does above the transport.
+#pragma once
+
+#include <memory>
+
+#include "pgas/heap.h"
+#include "pgas/layout.h"
+#include "pgas/sync.h"
+
+namespace abreast::pgas {
+
+// Elements in index order, which may start anywhere in a block.
+struct Span {
+  Place start;
+  int64_t phase;
+  int64_t block;
+  int64_t elemSize;
+  int64_t count;
+};
+
+class Runtime {
+  const std::unique_ptr<Transport> owned_;
+
+ public:
+  Runtime(std::unique_ptr<Transport> transport, Tick poll)
+      : owned_(std::move(transport)), transport(*owned_), sync(*owned_, std::move(poll)), heap(*owned_, sync) {}
+
+  Transport& transport;
+  Sync sync;
+  Heap heap;
+
+  // Bytes that are contiguous on one thread.
+  void copy(Place to, Place from, int64_t bytes);
+
+  // A span's elements on one thread are contiguous there. This gives the first, and how many there are.
+  std::pair<Place, int64_t> partOf(const Span& span, int thread) const;
+  void checkBounds(const Span& span);
+  // These take one transfer for each thread, whatever the block size.
+  void readSpan(const Span& span, std::byte* to);
+  void writeSpan(const Span& span, const std::byte* from);
+
+  // Collective: any call from kBroadcast to kPermute. `permutation` is for the last, and says where each part goes.
+  void relocate(Call call, Place to, Place from, int64_t bytes, const int32_t* permutation);
+
+ private:
+  void move(Address to, Address from, int64_t bytes);
+  template <typename Visit>
+  void eachPart(const Span& span, Visit visit);
+};
+
+}  // namespace abreast::pgas
