@@ -86,7 +86,7 @@ export interface GpuQueue {
   request(device: number, bytes: number): boolean;
   collect(host: number, time: number, threads: number): boolean;
   waitFor(time: number): boolean;
-  stop(): void;
+  stop(time: number): boolean;
 }
 
 /** The driver's errors have the code `ERR_KERNEL_GPU` or `ERR_KERNEL_OUT_OF_MEMORY`. */

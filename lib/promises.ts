@@ -1,10 +1,10 @@
 /** The five loops, returning promises and leaving the event loop free. */
 import type { DeviceArray } from './dispatch/gpu/residents';
-import type { Work } from './dispatch/job';
+import { asCaptured, type Work } from './dispatch/job';
 import { superviseWith, type CombiningOptions, type Options } from './dispatch/loop';
 // Loaded now, so that the first call does not hold up the event loop for it.
 import './dispatch/native';
-import { Pending } from './dispatch/promised/pending';
+import { PromiseCall } from './dispatch/promised/call';
 import { stepsOf } from './dispatch/run';
 import { filterWork, forWork, mapWork, reduceWork, scanWork } from './dispatch/works';
 import type { Body, List, Range, Tuple, Visitor } from './types';
@@ -12,8 +12,8 @@ import type { Body, List, Range, Tuple, Visitor } from './types';
 /** A bad argument rejects, as it does in Node's own promise modules. */
 async function settle<T>(make: () => Work<T>): Promise<T> {
   const { job, result } = make();
-  const pending = job.loop.supervisor as Pending;
-  return pending.settle(stepsOf(job), result);
+  const pending = job.loop.supervisor as PromiseCall;
+  return pending.settle(stepsOf(job), () => asCaptured(job, result));
 }
 
 /** Leaves everything as calling `body` for each index of `range`, in row-major order, would. */
@@ -80,4 +80,4 @@ export function parallelFilter(...given: unknown[]): Promise<unknown> {
   return settle(() => filterWork(parallelFilter, given));
 }
 
-superviseWith(Pending, [parallelFor, parallelReduce, parallelScan, parallelMap, parallelFilter]);
+superviseWith(PromiseCall, [parallelFor, parallelReduce, parallelScan, parallelMap, parallelFilter]);

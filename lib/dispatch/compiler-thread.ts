@@ -1,9 +1,10 @@
-/** Runs the compiler's passes on a worker thread, which this same file is the program of. */
+/** Runs the compiler's passes on a worker thread. */
+import { join } from 'node:path';
 import { clearTimeout, setTimeout } from 'node:timers';
-import { parentPort, Worker, workerData } from 'node:worker_threads';
+import { Worker } from 'node:worker_threads';
 import { addon } from '../addon';
-import { compile, type Compilable, type Compilation, type Request } from '../compiler';
-import { Unsupported, type Obstacle } from '../compiler/obstacle';
+import type { Compilable, Compilation, Request } from '../compiler';
+import type { Obstacle } from '../compiler/obstacle';
 import { log } from './log';
 
 /** In milliseconds. An idle thread holds some tens of megabytes, and a new one starts cold. */
@@ -11,7 +12,6 @@ const IDLE_LIFE = 30_000;
 const STACK_MB = 8;
 /** V8 aborts the process if a thread cannot reserve its code range, of up to 512 MB, or then grow its heap. */
 const ROOM_NEEDED = 2 ** 30;
-const ROLE = 'abreast compiler';
 
 type Question = readonly [Compilable, Request];
 /** Nothing if the thread could not do it, which is no reason to think that the caller cannot. */
@@ -19,8 +19,8 @@ export type Answer = Compilation | Obstacle | undefined;
 
 class CompilerThread {
   /** It inherits no flags and no environment, which could load the program's own hooks into it. */
-  private readonly worker = new Worker(__filename, {
-    ...{ name: ROLE, workerData: ROLE, execArgv: [], env: {} },
+  private readonly worker = new Worker(join(__dirname, 'compiler-worker.js'), {
+    ...{ name: 'abreast compiler', execArgv: [], env: {} },
     resourceLimits: { stackSizeMb: STACK_MB },
   });
   /** It answers in order. */
@@ -69,16 +69,4 @@ export function compileElsewhere({ kernel, exclusive }: Compilable, request: Req
     log('there is no compiler thread: %O', error);
     return Promise.resolve(undefined);
   }
-}
-
-if (workerData === ROLE) {
-  const port = parentPort!;
-  port.on('messageerror', () => port.postMessage(undefined));
-  port.on('message', (question: Question) => {
-    try {
-      port.postMessage(compile(...question));
-    } catch (error) {
-      port.postMessage(error instanceof Unsupported ? error.obstacle : undefined);
-    }
-  });
 }

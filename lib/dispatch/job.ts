@@ -45,6 +45,14 @@ export interface Work<T = unknown> {
   result(): T;
 }
 
+/** For code outside any item that calls an `associative` combine, which must see the captures of the call too. */
+export function asCaptured<T>({ loop: { supervisor, body, options } }: Pass, run: () => T): T {
+  if (!supervisor?.snapshot || !options.associative) return run();
+  let value!: T;
+  supervisor.snapshot.inV8(() => (value = run()), body);
+  return value;
+}
+
 /** `owner` is the user's own loop, which the pass may be a wrapper of. */
 export function runPlainly({ loop, site }: Pass, owner: Pass, from: number, to: number): void {
   const run = site.plainLoop(loop, owner.site);
@@ -75,7 +83,7 @@ export function* leaveToV8(job: Pick<Job, 'loop' | 'inV8'>, from: number, to: nu
 }
 
 /** A timeout reads the clock after every item. Otherwise that would be most of the time of a cheap one. */
-function runUntilDue({ loop, inV8 }: Pick<Job, 'loop' | 'inV8'>, from: number, to: number): number {
+export function runUntilDue({ loop, inV8 }: Pick<Job, 'loop' | 'inV8'>, from: number, to: number): number {
   const supervisor = loop.supervisor!;
   const { signal, timeout } = supervisor.controls;
   for (let stretch = 1, before = performance.now(); from < to;) {

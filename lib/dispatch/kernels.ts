@@ -6,7 +6,7 @@ import { KernelError } from '../errors';
 import { answersAgain, recordingWorld, type Question } from './capture';
 import type { Wish } from './closure';
 import { signatureOf } from './in-v8';
-import type { Objection } from './job';
+import type { Objection, Pass } from './job';
 import { log } from './log';
 import { contentsSuit } from './merges';
 import { Reading } from './reading';
@@ -173,6 +173,8 @@ export class Kernels {
     return [entry, reading];
   }
 }
+
+export const kernelsOf = ({ site }: Pass): Kernels => (site.kernels ??= new Kernels());
 
 function readingFor(entry: Entry, { loop, call }: Pick<Order, 'loop' | 'call'>): Reading | undefined {
   const reading = entry.signature === signatureOf(loop) ? new Reading(loop, call, entry.looseStrings) : undefined;

@@ -4,7 +4,8 @@ import { aBoolean, checkFields, oneOf, type Checks } from './checks';
 import type { AnyFunction } from './closure';
 import { residentOf } from './gpu/residents';
 import { arrayClassOf } from './intrinsics';
-import { SETTING_CHECKS, type Settings } from './settings';
+import { machine } from './machine';
+import { SETTING_CHECKS, settings, type Settings } from './settings';
 import { Supervisor } from './supervisor';
 
 export interface Options<Args extends readonly unknown[] = []> extends Pick<
@@ -62,6 +63,10 @@ function supervisorOf(entry: Entry, options: CheckedOptions, total: number): Sup
   const isWatched = options.signal || options.onProgress || options.timeout !== undefined;
   const Type = supervised.get(entry) ?? (isWatched ? Supervisor : undefined);
   return Type && new Type(options, total);
+}
+
+export function threadsFor({ options }: Loop): number {
+  return options.threads ?? settings().threads ?? machine().cores;
 }
 
 const MOST_ARGS = 256;

@@ -1,30 +1,28 @@
 /** The way of a call that is worth compiling. This file, and the compiler behind it, load when the first one comes. */
-import { addon } from '../addon';
 import type { Obstacle } from '../compiler/obstacle';
-import type { Target } from '../compiler/target';
-import { PASSES } from './build';
-import { callersOf, isBlockCoverageOn, obtain, type Wish } from './closure';
+import { isBlockCoverageOn } from './closure';
 import { deviceOf, Devices } from './gpu/choice';
 import { GPU_TARGET } from './gpu/device';
 import type * as GpuLaunches from './gpu/launch';
 import { leaveToV8, runPlainly, type Job, type Pass, type Runner, type Strategy } from './job';
-import { Kernels, type Examined, type Prepared, type Ready } from './kernels';
+import { kernelsOf, type Prepared, type Ready } from './kernels';
 import { launch, type Crew } from './launch';
 import { log } from './log';
-import { machine, targetOf } from './machine';
-import { Plan, type PlanTarget } from './plan';
-import { takePlace } from './promised/capture';
-import type { Pending } from './promised/pending';
-import { Snapshot } from './promised/snapshot';
+import { threadsFor } from './loop';
+import type { Plan } from './plan';
+import { grant } from './preview';
+import { takePlace } from './promised/place';
 import { withSameDraws } from './random';
 import { Call, type Reading } from './reading';
 import { settings } from './settings';
 import type { Steps } from './steps';
 import { clockOf } from './supervisor';
+import { cpuTargetOrObstacle, describe } from './targets';
 import { arenaOf, learnFromArena } from './transfers/arenas';
 import { resultsOf } from './transfers/results';
-import { llvmFor, type Variant } from './variants';
 import { errorFor, explanation, warnOnce, type Setback } from './warning';
+
+export { preview } from './preview';
 
 const MANY_BAILS: Obstacle = {
   cause:
@@ -55,40 +53,8 @@ export interface Outcome {
   readonly overhead: number;
 }
 
-function describe(plan: Plan, variant: Variant): void {
-  const { inOrder, lanes, notes, gpu } = variant.compilation;
-  Object.assign(plan, { engine: gpu ? 'gpu' : 'cpu', parallel: !inOrder, lanes });
-  plan.notes.push(...notes.filter((note) => !plan.notes.includes(note)));
-  const own = gpu ? cpuTarget() : variant.request.target;
-  const resolve = (name: PlanTarget): Target =>
-    name === 'cpu' ? own : name === 'gpu' ? GPU_TARGET : targetOf(name === 'aarch64' ? 'neon' : name);
-  Plan.attach(plan, {
-    ir: (name) => llvmFor(variant, resolve(name)),
-    assembly: (name) => addon().assemble(llvmFor(variant, resolve(name)), resolve(name), PASSES),
-  });
-}
-
-const cpuTarget = (): Target => targetOf(settings().simd ?? machine().levels[0]);
-
-function targetOrObstacle(): Target | Obstacle {
-  try {
-    return cpuTarget();
-  } catch (error) {
-    return { cause: 'the native addon did not load', remedy: (error as Error).message.replace(/\.$/, '') };
-  }
-}
-
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- only programs that use a GPU need it
 const gpuLaunches = (): typeof GpuLaunches => require('./gpu/launch') as typeof GpuLaunches;
-
-const kernelsOf = ({ site }: Pass): Kernels => (site.kernels ??= new Kernels());
-
-/** Runs one item in V8, which may let the compiler see further. */
-function grant(job: Job, call: Call, wishes: readonly Wish[], item: number): void {
-  obtain(wishes, () => job.inV8(item, item + 1), [job.loop.body]);
-  call.wished.push(...wishes);
-  call.closures.clear();
-}
 
 class Attempt {
   readonly call: Call;
@@ -155,7 +121,7 @@ class Attempt {
   }
 
   private *prepare(pass: Pass, { objection }: Strategy, mayCompile: boolean): Steps<Prepared> {
-    const target = targetOrObstacle();
+    const target = cpuTargetOrObstacle();
     if ('cause' in target) return { kind: 'refused', obstacle: target };
     const order = { loop: pass.loop, call: this.call, objection };
     if (this.gpuTime === undefined) return yield* kernelsOf(pass).prepare({ ...order, target, mayCompile });
@@ -187,7 +153,7 @@ class Attempt {
   private crew(): Crew {
     const { options } = this.job.loop;
     return {
-      threads: options.threads ?? settings().threads ?? machine().cores,
+      threads: threadsFor(this.job.loop),
       insists: this.manner.forced || options.threads !== undefined,
       openMp: (options.executor ?? settings().executor) === 'openmp',
     };
@@ -305,42 +271,4 @@ export function* runNatively(
   const { reached, wasCompiled, wasUncounted, overhead } = yield* attempt.run(from);
   const { copyTime, compileTime } = attempt.call;
   return { reached, wasCompiled, wasUncounted, overhead, copyTime, compileTime };
-}
-
-/** The first of the job's strategies that can be lowered, or else the last. */
-function examine(job: Job, from: number, call: Call): Examined | undefined {
-  let examined;
-  for (const strategy of 'cause' in targetOrObstacle() ? [] : job.strategies(from)) {
-    examined = kernelsOf(strategy).examine({ loop: strategy.loop, call });
-    if (examined && (examined.reading.wishes.length > 0 || !('cause' in examined.lowered))) break;
-  }
-  return examined;
-}
-
-/**
- * Looks at a job before it runs. A promise call reads its captures here, with no break, and then waits for the earlier
- * calls that are in its way. Gives the first item that has not run.
- */
-export function* capture(job: Job): Steps<{ reached: number; hasShortItems: boolean; hasResidents: boolean }> {
-  const { loop } = job;
-  const pending = loop.supervisor!.isAsync ? (loop.supervisor as Pending) : undefined;
-  const snapshot = pending && (pending.snapshot = new Snapshot());
-  if (pending && (!job.site.hasWarned || loop.options.ensure)) pending.callers = callersOf(loop.entry, 2);
-  const call = new Call(Infinity, Infinity);
-  for (let reached = 0; ;) {
-    call.closures.clear();
-    const examined = examine(job, reached, call);
-    if (pending && (yield* takePlace(job, examined))) continue;
-    if (examined?.reading.wishes.length && reached < loop.total) {
-      grant(job, call, examined.reading.wishes, reached++);
-      continue;
-    }
-    if (snapshot) snapshot.isRecording = false;
-    const lowered = examined && !('cause' in examined.lowered) ? examined.lowered : undefined;
-    return {
-      reached,
-      hasResidents: Boolean(examined?.reading.shapes.residents.size),
-      hasShortItems: lowered !== undefined && !lowered.hasLoops && !job.combine,
-    };
-  }
 }

@@ -5,11 +5,11 @@
 import { deviceOf } from './gpu/choice';
 import { hasGpu } from './gpu/device';
 import { mayHaveResidents } from './gpu/residents';
-import { leaveToV8, type Job, type Work } from './job';
+import { leaveToV8, runUntilDue, type Job, type Work } from './job';
 import { log } from './log';
 import type * as Native from './native';
 import { Plan } from './plan';
-import type { Pending } from './promised/pending';
+import type { PromiseCall } from './promised/call';
 import { settings } from './settings';
 import type { Site } from './site';
 import { atOnce, type Steps } from './steps';
@@ -98,7 +98,7 @@ function ranUntimed({ site, loop: { total }, inV8 }: Job): boolean {
 }
 
 /** Runs a job from the item `done` on, with no regard to `explain` or `ensure`. */
-export function* runAdaptively(job: Job, done = 0, mayLeaveV8 = true): Steps {
+export function* runAdaptively(job: Job, done = 0): Steps {
   const { site, loop } = job;
   const { total, supervisor } = loop;
   site.untimedCalls = 0;
@@ -108,7 +108,7 @@ export function* runAdaptively(job: Job, done = 0, mayLeaveV8 = true): Steps {
   // Copying makes the choice close, so V8 keeps a share of the items, in case it has warmed up since it was timed.
   const owed = site.copies ? FORGETTING * total : 0;
   while (done < total) {
-    if (mayLeaveV8 && !compiled && done >= owed && repaysOverhead(site, total - done)) {
+    if (!compiled && done >= owed && repaysOverhead(site, total - done)) {
       const mayCompile = repaysCompiling(site, total - done);
       if (mayCompile || (site.isWarm && !looked)) {
         if (!site.isWarm)
@@ -148,7 +148,18 @@ function maySample({ loop: { supervisor }, site, combine }: Job): boolean {
 
 function isPrompt({ loop: { supervisor, total }, site }: Job): boolean {
   const isShort = site.timePerItem > 0 ? total * site.timePerItem < PROMPT : total <= FEW_ITEMS;
-  return isShort && (supervisor as Pending).ticket.isAlone;
+  return isShort && (supervisor as PromiseCall).ticket.isAlone;
+}
+
+/** Runs items until the first break is due, as nothing can change their captures before it. Gives how many have run. */
+function runPromptly(job: Job): number {
+  const { site, loop } = job;
+  const started = performance.now();
+  const done = runUntilDue(job, 0, loop.total);
+  const spent = performance.now() - started;
+  site.credit += spent;
+  if (done > 0) site.timePerItem = Math.min(spent / done, 2 * site.timePerItem || Infinity);
+  return done;
 }
 
 export function* stepsOf(job: Job): Steps {
@@ -164,14 +175,13 @@ export function* stepsOf(job: Job): Steps {
   // Data that is on the GPU already decides for it, and V8 would have to fetch it all.
   const seeksResidents = device === 'auto' && mayHaveResidents() && hasGpu();
   let samples = !forced && (total === 0 || (!onGpu && maySample(job)));
-  if (samples && !seeksResidents && supervisor?.isAsync && isPrompt(job)) return yield* runAdaptively(job, 0, false);
-
   let from = 0;
+  if (samples && !seeksResidents && supervisor?.isAsync && isPrompt(job) && (from = runPromptly(job)) === total) return;
   if (supervisor?.isAsync || seeksResidents || (!forced && !samples && !onGpu)) {
-    const captured = yield* loadNative().capture(job);
-    from = captured.reached;
-    onGpu ||= seeksResidents && captured.hasResidents;
-    samples = !forced && !onGpu && (samples || captured.hasShortItems);
+    const seen = yield* loadNative().preview(job, from);
+    from = seen.reached;
+    onGpu ||= seeksResidents && seen.hasResidents;
+    samples = !forced && !onGpu && (samples || seen.hasShortItems);
   }
   if (samples) return yield* runAdaptively(job, from);
   yield* leaveToV8(job, yield* runNatively(job, from, { ...UNSAMPLED, forced, plan, onGpu }), total);

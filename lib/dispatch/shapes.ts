@@ -66,7 +66,7 @@ export class Shapes {
   /** With `looseStrings`, even short strings are parameters, as they have been seen to change. */
   constructor(
     { starts, counts }: Loop,
-    private readonly looseStrings: boolean,
+    readonly looseStrings: boolean,
   ) {
     for (let k = 0; k < 3; k++) {
       frame[SLOT.start + k] = starts[k] ?? 0;

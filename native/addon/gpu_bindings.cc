@@ -169,8 +169,8 @@ class QueueObject : public Napi::ObjectWrap<QueueObject> {
     return Napi::Boolean::New(info.Env(), withCodes(info.Env(), [&] { return queue_->waitFor(toTime(info[0])); }));
   }
 
-  void stop(const Napi::CallbackInfo& info) {
-    withCodes(info.Env(), [&] { queue_->stop(); });
+  Napi::Value stop(const Napi::CallbackInfo& info) {
+    return Napi::Boolean::New(info.Env(), withCodes(info.Env(), [&] { return queue_->stop(toTime(info[0])); }));
   }
 
   Code code_;

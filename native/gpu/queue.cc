@@ -47,7 +47,7 @@ Queue::Queue() {
     }
     check(driver().cuEventCreate(&marker_, kEventWithoutTiming), "make an event");
     check(driver().cuMemAlloc(&stopWord_, sizeof(uint32_t)), "allocate memory");
-    fill(stopWord_, 0, 1);
+    setStopWord(false);
   } catch (const Error&) {
     destroy();
     throw;
@@ -56,7 +56,7 @@ Queue::Queue() {
 
 Queue::~Queue() {
   try {
-    stop();
+    stop(Duration::max());
   } catch (const Error&) {
     // The context has been lost, so nothing is running.
   }
@@ -150,17 +150,20 @@ bool Queue::waitFor(Duration time) {
   return true;
 }
 
-void Queue::stop() {
+// A fill would need a free multiprocessor, and a copy does not.
+void Queue::setStopWord(bool stops) {
+  const uint32_t word = stops;
+  upload(stopWord_, &word, sizeof word, 1);
+  isStopping_ = stops;
+}
+
+bool Queue::stop(Duration time) {
   collected_ = requested_;
-  if (!waitFor({})) {
-    // A fill would need a free multiprocessor, and a copy does not.
-    const uint32_t yes = 1;
-    upload(stopWord_, &yes, sizeof yes, 1);
-    for (Handle stream : {in_, compute_}) check(driver().cuStreamSynchronize(stream), "stop a kernel");
-    fill(stopWord_, 0, 1);
-  }
-  for (Handle stream : {compute_, out_}) check(driver().cuStreamSynchronize(stream), "stop a kernel");
-  longLaunch_.reset();
+  if (!isStopping_ && !waitFor({})) setStopWord(true);
+  if (!waitFor(time)) return false;
+  if (isStopping_) setStopWord(false);
+  for (Handle stream : {in_, out_}) check(driver().cuStreamSynchronize(stream), "stop a kernel");
+  return true;
 }
 
 }  // namespace abreast::gpu

@@ -43,8 +43,9 @@ class Queue {
   // Whether all uploads and launches have ended within `time`.
   bool waitFor(Duration time);
 
-  // Ends the launches at their next polls, waits for them, and forgets the downloads.
-  void stop();
+  // Ends the launches at their next polls, and forgets the downloads. False if they have not ended within `time`, as
+  // when another queue's kernel fills the GPU. The queue is then of no use until a later call gives true.
+  bool stop(Duration time);
 
  private:
   struct Stage {
@@ -55,6 +56,7 @@ class Queue {
 
   void prepare(Stage& stage);
   void order(Handle later, Handle earlier);
+  void setStopWord(bool stops);
   void destroy();
 
   Handle in_ = nullptr;
@@ -69,6 +71,7 @@ class Queue {
   unsigned collected_ = 0;
   bool hasNewUploads_ = false;
   bool hasNewLaunches_ = false;
+  bool isStopping_ = false;
   std::optional<LongLaunch> longLaunch_;
 };
 

@@ -1,6 +1,7 @@
 #include "jit/llvm.h"
 
 #include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm/Support/ErrorHandling.h>
 
@@ -45,6 +46,9 @@ void onBadAlloc(void*, const char* reason, bool) { onFatalError(reason); }
 void registerTargets() {
 #ifdef ABREAST_TARGET_X86
   ABREAST_REGISTER_TARGET(X86);
+  // This pass moves integers into mask registers. It is quadratic, and can take four fifths of a large compilation.
+  const char* const options[] = {"abreast", "-disable-x86-domain-reassignment"};
+  LLVMParseCommandLineOptions(2, options, "");
 #endif
 #ifdef ABREAST_TARGET_AARCH64
   ABREAST_REGISTER_TARGET(AArch64);

@@ -16,7 +16,7 @@ interface ElementsType {
 type Body = (...params: unknown[]) => unknown;
 
 type List = unknown[];
-type Options = { args?: unknown[]; into?: List };
+type Options = { args?: unknown[]; into?: List; device?: 'cpu' };
 
 interface Loops {
   parallelFor(range: Abreast.Range, body: Body, options: Options): void;
@@ -61,6 +61,7 @@ export async function judge(
   outline: typeof Outline,
 ): Promise<Verdict> {
   const MARGIN = 128;
+  const ON_CPU = { device: 'cpu' } as const;
   const library = abreast as unknown as Loops;
   const plans: Abreast.Plan[][] = [];
   const show = (value: unknown): string => (Object.is(value, -0) ? '-0' : String(value));
@@ -118,12 +119,12 @@ export async function judge(
       parallelFor: (range, body, { args = [] }) => nest([range].flat(), [], (...indices) => body(...indices, ...args)),
       parallelReduce(range, body, combine, initial, options) {
         const { results, regroups, valueAt, count } = fold(range, body, combine, initial, options);
-        return regroups ? library.parallelReduce(count, valueAt, combine, initial, {}) : results.at(-1);
+        return regroups ? library.parallelReduce(count, valueAt, combine, initial, ON_CPU) : results.at(-1);
       },
       parallelScan(n, body, combine, initial, out, options) {
         const { results, regroups, valueAt, count } = fold(n, body, combine, initial, options);
         return regroups
-          ? library.parallelScan(count, valueAt, combine, initial, out, {})
+          ? library.parallelScan(count, valueAt, combine, initial, out, ON_CPU)
           : Object.assign(out, results.slice(1));
       },
       parallelMap(array, body, { args = [], into }) {

@@ -3,6 +3,7 @@ import type { Summary, Verdict } from './harness';
 
 const TRAITS: Record<string, (plan: Summary) => boolean> = {
   compiled: ({ engine }) => engine !== 'js',
+  'on the GPU': ({ engine }) => engine === 'gpu',
   'in parallel': ({ parallel }) => parallel,
   'on lanes': ({ lanes }) => lanes > 1,
   'on several threads': ({ threads }) => threads > 1,

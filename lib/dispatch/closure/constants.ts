@@ -17,10 +17,19 @@ function mayBeWrittenUnseen({ scope, name }: Variable): boolean {
   return someScope(scope, (inner) => inner.type === 'with' || declaresInBlock(inner));
 }
 
+function hasAlias({ scope, defs: [definition] }: Variable): boolean {
+  return definition.type === 'Parameter' && !scope.isStrict && Boolean(scope.set.get('arguments')?.references.length);
+}
+
 /** A `var` must be declared by a statement that cannot run twice. */
-function isSetOnce({ scope, defs: [definition], references }: Variable): boolean {
+function isSetOnce(variable: Variable): boolean {
+  const {
+    scope,
+    defs: [definition],
+    references,
+  } = variable;
   if (references.some((use) => use.isWrite() && !use.init)) return false;
-  if (definition.type === 'Parameter') return scope.isStrict || !scope.set.get('arguments')?.references.length;
+  if (definition.type === 'Parameter') return !hasAlias(variable);
   if (definition.type === 'ImportBinding') return definition.node.type === 'ImportNamespaceSpecifier';
   if (definition.type !== 'Variable' || definition.parent.kind !== 'var') return true;
   const block: Node = scope.block;
@@ -38,4 +47,17 @@ export function proveConstant(script: Script, span: Span, name: string, isScript
   return (
     (definition.type === 'Variable' && definition.parent.kind === 'const') || (!isScriptScope && isSetOnce(variable))
   );
+}
+
+/** Proves that only the code that declares a variable assigns it, so that no call of any function can. */
+export function proveSetByOwnerOnly(script: Script, span: Span, name: string): boolean {
+  const declaration = findDeclaration(script, span, name);
+  if (typeof declaration === 'string') return false;
+  const { variable } = declaration;
+  const [definition] = variable.defs;
+  if (!definition || definition.type === 'ImportBinding' || hasAlias(variable) || mayBeWrittenUnseen(variable))
+    return false;
+  const owner = variable.scope.variableScope;
+  if ('generator' in owner.block && owner.block.generator) return false;
+  return variable.references.every((use) => !use.isWrite() || use.from.variableScope === owner);
 }

@@ -6,6 +6,7 @@
 //
 // Writing a variable, or reaching `this` and private names, takes one real call of the function (obtain.ts).
 
+import { attempt } from './bindings.js';
 import { readMainGlobals } from './globals.js';
 import { connect, mainGlobal } from './inspector.js';
 import { inspect, read, resolve, type AnyFunction } from './lookup.js';
@@ -47,6 +48,14 @@ export function readVariables(fn: AnyFunction, names: readonly string[]): unknow
   } catch {
     return unreadable(names, 'no-inspector');
   }
+}
+
+/** Whether calling some function could change the variable that `fn` sees as `name`. */
+export function mayBeSetByCall(fn: AnyFunction, name: string): boolean {
+  const view = attempt(() => inspect(fn));
+  if (!view || Unreadable.is(view)) return true;
+  const scope = resolve(name, view.scopes, view.site);
+  return Unreadable.is(scope) || !view.site.isSetByOwnerOnly(name, scope);
 }
 
 export function canReadVariables(): boolean {

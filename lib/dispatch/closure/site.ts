@@ -43,6 +43,7 @@ export class Site {
   private readonly span: Span | undefined;
   private readonly scriptLength: number;
   private readonly constants = new Map<string, boolean>();
+  private readonly ownerOnly = new Map<string, boolean>();
   private usesLocalEarly: boolean | undefined;
   private readonly functionNames = new Map<string, boolean>();
   private readonly ownNames = new Map<string, boolean>();
@@ -109,6 +110,14 @@ export class Site {
         constants().proveConstant(this.script(), this.span, name, scope.description === 'Script'),
       );
     return this.constants.get(name)!;
+  }
+
+  /** Whether no call of a function can assign `name`, as only the code that declares it in `scope` does. */
+  isSetByOwnerOnly(name: string, { description }: Scope): boolean {
+    if (!this.span || !this.hasFixedScopes || description === 'Global' || description === 'Script') return false;
+    if (!this.ownerOnly.has(name))
+      this.ownerOnly.set(name, constants().proveSetByOwnerOnly(this.script(), this.span, name));
+    return this.ownerOnly.get(name)!;
   }
 
   /** `fn` is any closure made at this place. */

@@ -12,6 +12,7 @@ const LONGEST_WAIT = 10_000;
 const BRIEF_WAIT = 200;
 /** In milliseconds. */
 const IDLE_LIFE = 2000;
+const RETRY_AFTER = 10;
 /** More threads than this copy no faster than the bus takes it. */
 const MOST_COPYING_THREADS = 8;
 
@@ -51,7 +52,7 @@ export class Courier {
   static *lend<T>(supervisor: Supervisor | undefined, use: (courier: Courier) => Steps<T>): Steps<T> {
     if (!idleTimer) {
       idleTimer = setTimeout(() => idle.forEach((each) => each.dropScratch()), IDLE_LIFE).unref();
-      process.once('exit', () => busy.forEach((each) => each.queue.stop()));
+      process.once('exit', () => busy.forEach((each) => each.queue.stop(LONGEST_WAIT)));
     }
     const courier = idle.pop() ?? new Courier();
     courier.supervisor = supervisor;
@@ -68,11 +69,8 @@ export class Courier {
       isDone = true;
       return result;
     } finally {
-      busy.delete(courier);
       [courier.supervisor, courier.wanted, courier.requested] = [undefined, [], 0];
-      if (!isDone) courier.queue.stop();
-      idle.push(courier);
-      if (courier.scratch) idleTimer.refresh();
+      courier.giveBack(isDone);
     }
   }
 
@@ -127,6 +125,18 @@ export class Courier {
   leaveRunning(): void {
     // eslint-disable-next-line @typescript-eslint/no-this-alias -- it is the module's record, not an alias
     unsettled = this;
+  }
+
+  /** Launches that wait behind another call's cannot be stopped yet. After a failure of the driver, the queue is dropped. */
+  private giveBack(isDone: boolean, time = LONGEST_WAIT): void {
+    try {
+      if (!isDone && !this.queue.stop(time)) return void setTimeout(() => this.giveBack(false, 0), RETRY_AFTER).unref();
+      idle.push(this);
+    } catch {
+      // The call has its own error to give.
+    }
+    busy.delete(this);
+    if (this.scratch) idleTimer!.refresh();
   }
 
   private request(): void {

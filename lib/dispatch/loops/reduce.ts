@@ -2,7 +2,7 @@
  * `parallelReduce`. Regrouped values are taken in blocks of 4,096 by position. A block has `lanes` running totals, and
  * each value joins the one of its position modulo `lanes`. The totals then join the result, in order.
  */
-import { leaveToV8, plainJob, type Job, type Pass, type Strategy, type Work } from '../job';
+import { asCaptured, leaveToV8, plainJob, type Job, type Pass, type Strategy, type Work } from '../job';
 import type { Steps } from '../steps';
 import {
   accumulate,
@@ -124,16 +124,18 @@ function* foldBuffer(user: Pass, folder: Folder, values: Float64Array, from: num
   const { lanes, regroup } = folder;
   const first = Math.min(to, from + ((BLOCK - folder.pending) % BLOCK));
   const blocks = Math.floor((to - first) / BLOCK);
-  folder.feedNumbers(values, from, first);
+  asCaptured(user, () => folder.feedNumbers(values, from, first));
   if (blocks > 0) {
     const totals = takeBuffer(blocks * lanes);
     yield* runStep(user, [blocks, lanes], totalLane, [totals, values, first, lanes, regroup]);
-    // A NaN from the user's own `combine` may stand for a value that is no number.
-    if (lanes > 1 || !totals.subarray(0, blocks).includes(NaN)) folder.join(totals, blocks * lanes);
-    else for (let k = first; k < first + blocks * BLOCK; k += BLOCK) folder.feedNumbers(values, k, k + BLOCK);
+    asCaptured(user, () => {
+      // A NaN from the user's own `combine` may stand for a value that is no number.
+      if (lanes > 1 || !totals.subarray(0, blocks).includes(NaN)) folder.join(totals, blocks * lanes);
+      else for (let k = first; k < first + blocks * BLOCK; k += BLOCK) folder.feedNumbers(values, k, k + BLOCK);
+    });
     returnBuffer(totals);
   }
-  folder.feedNumbers(values, first + blocks * BLOCK, to);
+  asCaptured(user, () => folder.feedNumbers(values, first + blocks * BLOCK, to));
 }
 
 function buffered(

@@ -3,7 +3,8 @@
  * one before. A block starts from the start of the last one combined with that block's own total.
  */
 import { LEAST_STREAMED_BYTES } from '../../compiler/frame';
-import { leaveToV8, plainJob, type Job, type Pass, type Strategy } from '../job';
+import { asCaptured, leaveToV8, plainJob, type Job, type Pass, type Strategy } from '../job';
+import { threadsFor } from '../loop';
 import { inBatches, type Steps } from '../steps';
 import {
   accumulate,
@@ -19,16 +20,7 @@ import {
 import { deviceOf } from '../gpu/choice';
 import { hostSideOf } from '../gpu/residents';
 import { byteLengthOf, lengthOf } from '../intrinsics';
-import {
-  NOT_FUSED,
-  ranCompiled,
-  returnBuffer,
-  takeBuffer,
-  threadsFor,
-  throughBuffer,
-  WORTH_FUSING,
-  type Window,
-} from './windows';
+import { NOT_FUSED, ranCompiled, returnBuffer, takeBuffer, throughBuffer, WORTH_FUSING, type Window } from './windows';
 import { runStep, wrap, type Vocabulary } from './wrappers';
 
 const BLOCK = 64;
@@ -132,14 +124,16 @@ function* scanBuffer(
   from: number,
   to: number,
 ): Steps {
-  for (; from < to && scanner.pending > 0; from++) out[base + from] = scanner.feed(values[from]);
+  asCaptured(user, () => {
+    for (; from < to && scanner.pending > 0; from++) out[base + from] = scanner.feed(values[from]);
+  });
   let blocks = scanner.isGrouping ? Math.floor((to - from) / BLOCK) : 0;
   if (blocks > 0) {
     const totals = takeBuffer(blocks);
     yield* runStep(user, oneByOne(blocks), totalBlock, [totals, values, from, scanner.regroup]);
     // A NaN from the user's own `combine` may stand for a value that is no number.
     const areNumbers = (): boolean => scanner.takesAnyNumberLike || !totals.subarray(0, blocks).includes(NaN);
-    const next = areNumbers() ? scanner.findStarts(totals, blocks, totals) : undefined;
+    const next = areNumbers() ? asCaptured(user, () => scanner.findStarts(totals, blocks, totals)) : undefined;
     if (typeof next === 'number' && areNumbers()) {
       scanner.skipTo(next);
       yield* runStep(user, oneByOne(blocks), scanBlock, [totals, values, from, scanner.regroup, out, base]);
@@ -148,7 +142,9 @@ function* scanBuffer(
   }
   const rest = from + blocks * BLOCK;
   yield* inBatches(to - rest, (first, end) => {
-    for (let k = rest + first; k < rest + end; k++) out[base + k] = scanner.feed(values[k]);
+    asCaptured(user, () => {
+      for (let k = rest + first; k < rest + end; k++) out[base + k] = scanner.feed(values[k]);
+    });
   });
 }
 

@@ -2,9 +2,7 @@
  * Runs a range a part at a time. Each part may be compiled anew, so what held of the first need not hold of the next.
  */
 import type { Objection, Pass, Runner, Strategy } from '../job';
-import type { Loop } from '../loop';
-import { machine } from '../machine';
-import { settings } from '../settings';
+import { threadsFor, type Loop } from '../loop';
 import type { Steps } from '../steps';
 
 /** From this many items on, a pure body is combined where it is computed, with no buffer between. */
@@ -36,10 +34,6 @@ function* runWhile(
 /** For a pass that calls a pure body out of order, which V8 must not do. */
 export function* ranCompiled(runner: Runner, pass: Pass): Steps<boolean> {
   return (yield* runWhile(runner, pass, 0)) === pass.loop.total;
-}
-
-export function threadsFor({ options }: Loop): number {
-  return options.threads ?? settings().threads ?? machine().cores;
 }
 
 /** A body's values go through a buffer of about this many doubles for each thread, which stays in the cache. */

@@ -43,7 +43,7 @@ const mayBe = <T>(a: T, b: T): boolean => a === ANY || b === ANY || a === b;
 function isSameVariable({ fn, name }: Variable, other: Variable): boolean {
   const binding = fn && bindingOf(fn, name);
   // An import may have another name, but has the same value.
-  if (name !== other.name && !(binding && 'value' in other && Object.is(binding.get(), other.value))) return false;
+  if (name !== other.name && !(binding && Object.is(binding.get(), other.value))) return false;
   return !binding || !other.fn || sees(other.fn, other.name, binding) !== false;
 }
 
@@ -61,14 +61,14 @@ export class Claim {
   }
 
   addField(owner: object | typeof ANY, key: Key | typeof ANY, use: Use): void {
-    const field = { ...use, owner, key: key === ANY ? ANY : nameOf(key) };
+    const field = { writes: use.writes, value: use.value, owner, key: key === ANY ? ANY : nameOf(key) };
     this.fields.push(field);
     if (use.writes) this.writtenFields.push(field);
     if (owner && typeof key === 'string' && aliasesVariables(owner)) this.addVariable(undefined, key, use);
   }
 
   addVariable(fn: AnyFunction | undefined, name: string, use: Use): void {
-    const variable = { ...use, fn, name };
+    const variable = { writes: use.writes, value: use.value, fn, name };
     this.variables.push(variable);
     if (use.writes) this.writtenVariables.push(variable);
   }
@@ -107,11 +107,11 @@ export class Claim {
   }
 
   writesField(owner: object, key: Key): boolean {
-    return this.isTotal || this.hitsField({ owner, key: nameOf(key), writes: false });
+    return this.hitsField({ owner, key: nameOf(key), writes: false });
   }
 
   writesVariable(fn: AnyFunction, name: string, value: unknown): boolean {
-    return this.isTotal || this.hitsVariable({ fn, name, value, writes: false });
+    return this.hitsVariable({ fn, name, value, writes: false });
   }
 
   private disturbs(other: Claim): boolean {

@@ -25,19 +25,18 @@ export class Ticket {
     this.announce();
   }
 
-  /** Waits for the earlier calls that are in the way, and says whether there were any. `onConflict` is told of each. */
-  *enter(claim: Claim, onConflict: (earlier: Claim) => void): Steps<boolean> {
+  /** Waits for the earlier calls that are in the way, and gives their claims. */
+  *enter(claim: Claim): Steps<Claim[]> {
     const earlier = [...open];
     earlier.length = earlier.indexOf(this);
     this.held = this.declared = claim;
-    const blockers = earlier.filter((other) => this.isBlockedBy(other));
-    for (const { declared } of blockers) onConflict(declared);
-    if (blockers.some(({ declared }) => declared.mayRedirect(claim))) this.held = EVERYTHING;
+    const blockers = earlier.filter((other) => this.isBlockedBy(other)).map(({ declared }) => declared);
+    if (blockers.some((declared) => declared.mayRedirect(claim))) this.held = EVERYTHING;
     this.announce();
-    if (blockers.length === 0) return false;
+    if (blockers.length === 0) return blockers;
     // The latest is likely to be the last to end, so a chain of calls wakes one at a time.
     for (const other of earlier.reverse()) while (this.isBlockedBy(other)) yield other.changed();
-    return true;
+    return blockers;
   }
 
   private isBlockedBy(other: Ticket): boolean {

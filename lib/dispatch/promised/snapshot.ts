@@ -3,7 +3,7 @@
  * V8 can read only the real places, so one that the program has changed since gets its old value back for as long as
  * items run there. A place that the loop itself writes is left alone, and always read afresh.
  */
-import { bindingOf, obtain, readVariables, Unreadable, type AnyFunction, type Wish } from '../closure';
+import { bindingOf, mayBeSetByCall, obtain, readVariables, Unreadable, type AnyFunction, type Wish } from '../closure';
 import type { Claim } from './claims';
 
 /** A helper that is never called never gives access to its variables, and each try takes the debugger. */
@@ -34,6 +34,7 @@ export class Snapshot {
   private changed: Map<Place, unknown> | undefined = new Map();
   private readonly swapped = new Set<Place>();
   private isInV8 = false;
+  private isRunning = false;
   private tries = 0;
 
   /** `isLive` tells a value of `read`'s that shows a variable to be written. Without it, `read` may not be needed. */
@@ -72,6 +73,15 @@ export class Snapshot {
     this.objects.clear();
   }
 
+  /** After a call that may have written anything. */
+  forgetChanged(): void {
+    for (const [place, value] of this.presentValues()) {
+      const { owner, name, isVariable } = place;
+      if (!isSame(value, place.value) && (!isVariable || mayBeSetByCall(owner as AnyFunction, name as string)))
+        this.forget(place);
+    }
+  }
+
   forgetWrittenBy(claim: Claim): void {
     for (const place of this.places()) {
       const { owner, name, isVariable, value } = place;
@@ -82,19 +92,27 @@ export class Snapshot {
     }
   }
 
-  /** Runs items in V8. `body` lends its variables to helpers that are not called. */
-  inV8(run: () => void, body: AnyFunction): void {
+  /**
+   * Runs the user's code in V8. `body` lends its variables to helpers that are not called. A function can have only one
+   * breakpoint, so the compiler's `wishes` are obtained together with the snapshot's own.
+   */
+  inV8(run: () => void, body: AnyFunction, wishes: readonly Wish[] = []): void {
+    if (this.isRunning) return run();
     if (!this.isInV8) {
       this.isInV8 = true;
       this.changed ??= new Map(this.presentValues().filter(([place, value]) => !isSame(place.value, value)));
       this.swapIn();
     }
-    if (this.swapped.size === this.changed!.size || this.tries === MOST_TRIES) return run();
-    this.tries++;
-    const wishes = [...this.changed!.keys()]
+    if (wishes.length === 0 && (this.swapped.size === this.changed!.size || this.tries++ >= MOST_TRIES)) return run();
+    const own = [...this.changed!.keys()]
       .filter((place) => place.isVariable && !this.swapped.has(place))
       .map(({ owner, name }) => ({ fn: owner, name }) as Wish);
-    obtain(wishes, run, [body], () => this.swapIn());
+    this.isRunning = true;
+    try {
+      obtain([...wishes, ...own], run, [body], () => this.swapIn());
+    } finally {
+      this.isRunning = false;
+    }
   }
 
   /** Gives the program its values back, and notes what the items have written. */

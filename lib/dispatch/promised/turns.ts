@@ -22,6 +22,10 @@ export function endOfSlice(): number {
   return (sliceEnd ??= performance.now() + SLICE);
 }
 
+export function isSliceOver(): boolean {
+  return endOfSlice() < performance.now();
+}
+
 /** Resolves in a later turn, after the calls that asked earlier have had theirs. */
 export function nextTurn(): Promise<void> {
   endOfSlice();

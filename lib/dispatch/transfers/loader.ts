@@ -253,7 +253,8 @@ export class Loader {
     const type = typeof value;
     if (!this.survey || value === NOTHING) return { is: 'absent' };
     if (type === 'number' || type === 'boolean' || type === 'bigint') return { is: type };
-    if (typeof value === 'string' && (value.length > LONGEST_TAG || kinds.length >= MOST_TAGS)) return { is: 'text' };
+    const mayBeTag = kinds.length < MOST_TAGS && !this.reading.shapes.looseStrings;
+    if (typeof value === 'string' && (value.length > LONGEST_TAG || !mayBeTag)) return { is: 'text' };
     if (value === null || (typeof value !== 'object' && typeof value !== 'function'))
       return { is: 'constant', value: value as Primitive };
 

@@ -1,29 +1,29 @@
 /** A call of `abreast/promises`, from when it is made until it settles. */
+import { addAbortListener } from 'node:events';
 import { clearTimeout, setTimeout } from 'node:timers';
 import type { Steps } from '../steps';
 import { Supervisor } from '../supervisor';
 import { Ticket } from './queue';
-import { endOfSlice, nextTurn } from './turns';
+import { endOfSlice, isSliceOver, nextTurn } from './turns';
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** A signal gets one listener however many calls share it, as Node warns of more than ten. */
-const sleepers = new WeakMap<AbortSignal, Set<() => void>>();
-
-function onAbort(this: AbortSignal): void {
-  for (const wake of sleepers.get(this)!) wake();
-}
+const sleepers = new WeakMap<AbortSignal, { readonly wakes: Set<() => void>; readonly listener: Disposable }>();
 
 function listen(signal: AbortSignal, wake: () => void): () => void {
-  const all = sleepers.get(signal) ?? new Set();
-  sleepers.set(signal, all.add(wake));
-  signal.addEventListener('abort', onAbort);
+  if (!sleepers.has(signal)) {
+    const wakes = new Set<() => void>();
+    sleepers.set(signal, { wakes, listener: addAbortListener(signal, () => wakes.forEach((each) => each())) });
+  }
+  const { wakes, listener } = sleepers.get(signal)!;
+  wakes.add(wake);
   return () => {
-    if (all.delete(wake) && all.size === 0) signal.removeEventListener('abort', onAbort);
+    if (wakes.delete(wake) && wakes.size === 0 && sleepers.delete(signal)) listener[Symbol.dispose]();
   };
 }
 
-export class Pending extends Supervisor {
+export class PromiseCall extends Supervisor {
   override readonly isAsync = true;
   readonly ticket = new Ticket();
   private awaited: Promise<unknown> | undefined;
@@ -42,6 +42,8 @@ export class Pending extends Supervisor {
         stopListening ??= signal && listen(signal, this.wake);
         const endBreak = this.takeBreak();
         if (!signal?.aborted) await this.sleep(step.value ?? nextTurn());
+        // One event can end the waits of many calls.
+        if (step.value && isSliceOver() && !signal?.aborted) await this.sleep(nextTurn());
         endBreak();
       }
       value = result();
@@ -49,10 +51,10 @@ export class Pending extends Supervisor {
       stopListening?.();
       this.close(steps);
       this.ticket.close();
+      // Short calls that follow each other must not keep the event loop from turning either, even if they fail.
+      if (isSliceOver()) await nextTurn();
     }
     this.reportEnd();
-    // Short calls that follow each other must not keep the event loop from turning either.
-    if (performance.now() > endOfSlice()) await nextTurn();
     return value;
   }
 

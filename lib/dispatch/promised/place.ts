@@ -1,9 +1,9 @@
-/** What a promise call does before it returns: it reads its captures, and takes its place among the pending calls. */
+/** A promise call takes its place among the pending calls by what it is seen to use. */
 import type { Job } from '../job';
 import type { Examined } from '../kernels';
 import type { Steps } from '../steps';
 import { Claim } from './claims';
-import type { Pending } from './pending';
+import type { PromiseCall } from './call';
 import { claimReach } from './reach';
 import type { Snapshot } from './snapshot';
 
@@ -24,7 +24,7 @@ function claimOf({ loop, data = [], combine }: Job, examined: Examined | undefin
  * have changed the captures, which must be examined again.
  */
 export function* takePlace(job: Job, examined: Examined | undefined): Steps<boolean> {
-  const pending = job.loop.supervisor as Pending;
+  const pending = job.loop.supervisor as PromiseCall;
   const snapshot = pending.snapshot!;
   const claim = claimOf(job, examined, snapshot);
   if (examined && !('cause' in examined.lowered)) {
@@ -33,5 +33,8 @@ export function* takePlace(job: Job, examined: Examined | undefined): Steps<bool
     snapshot.forgetWrittenBy(own);
   }
   if (examined) pending.watch(examined.reading.shapes.objects);
-  return yield* pending.ticket.enter(claim, (earlier) => snapshot.forgetWrittenBy(earlier));
+  const blockers = yield* pending.ticket.enter(claim);
+  for (const earlier of blockers) snapshot.forgetWrittenBy(earlier);
+  if (blockers.some(({ isTotal }) => isTotal)) snapshot.forgetChanged();
+  return blockers.length > 0;
 }
