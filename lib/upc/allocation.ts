@@ -43,10 +43,14 @@ export function allocateTogether(
 export function freeTogether(call: Call, object: SharedObject | undefined, retire = (): void => {}): void {
   agree(call, [object?.id ?? 0]);
   if (!object) return;
-  const isLive = object.isLive;
-  if (MYTHREAD === 0 && isLive) retire();
-  if (MYTHREAD === 0 || !isLive) object.free();
-  else object.release();
+  // Every thread has now heard of any earlier free, and must look before it hears of this one.
+  object.checkNotFreed();
+  if (MYTHREAD !== 0) object.release();
+  agree(call);
+  if (MYTHREAD === 0) {
+    retire();
+    object.free();
+  }
   agree(call);
 }
 

@@ -7,7 +7,7 @@ import { checkInteger, upcError } from './errors';
 import { MYTHREAD, self, THREADS } from './identity';
 import { freedError, type Window } from './objects';
 import { SharedPointer, spanOf } from './pointer';
-import { flatten } from './shapes';
+import { Axis } from './shapes';
 
 /** Given as an index, it learns which array it was given to. */
 export class Probe {
@@ -23,6 +23,7 @@ function indexError(array: SharedArray, i: unknown): Error {
 export class SharedArray<Type extends ElementType = ElementType> {
   /** Whether the window's view is in index order. */
   private readonly isFlat: boolean;
+  private readonly axis: Axis;
   private readonly cursor: Cursor;
   private readonly own: Values | null = null;
   private readonly hasOwn: boolean = false;
@@ -37,6 +38,7 @@ export class SharedArray<Type extends ElementType = ElementType> {
   ) {
     const { object, element } = window;
     this.isFlat = block === 0 || THREADS === 1 || object.partBytes === object.blockBytes;
+    this.axis = new Axis(shape);
     this.cursor = cursorFor(block);
     if (element!.View && object.bufferOf(MYTHREAD)) {
       this.own = object.viewOf(element!, MYTHREAD, 0);
@@ -89,7 +91,7 @@ export class SharedArray<Type extends ElementType = ElementType> {
 
   /** The index of the element with these coordinates. */
   index(...coordinates: number[]): number {
-    return flatten(this.shape, coordinates);
+    return this.axis.indexOf(...coordinates);
   }
 
   /** A copy of the elements from `start` up to `end`, in index order. */

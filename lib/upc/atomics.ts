@@ -104,7 +104,7 @@ export function atomicRelaxed<Type extends ElementType>(...given: AtomicArgument
   const [domain, name, shared, a, b] = given;
   const { type, ops, lock } = checkDomain(domain);
   if (!lock.object.isLive) throw upcError('ERR_UPC_USE_AFTER_FREE', 'The atomic domain has been freed');
-  const op = ops.includes(name) ? name : spelt(ops, name);
+  const op = spelt(ops, name);
   if (!op) throw upcError('ERR_UPC_ATOMIC_DOMAIN', `The domain has ${ops.join(', ')}, and not ${String(name)}`);
   const target = pointerOf('target', shared);
   const element = target.window.typed();

@@ -35,9 +35,18 @@ export function wait(value?: number): void {
   heed(value === undefined ? thread.wait() : thread.wait(checkValue(value)));
 }
 
+/** By length. Making one would cost more than the barrier. */
+const signatures: Float64Array[] = [];
+
+function packed(signature: readonly number[]): Float64Array {
+  const words = (signatures[signature.length] ??= new Float64Array(signature.length));
+  words.set(signature);
+  return words;
+}
+
 /** A barrier that throws, on every thread, unless all make this call with these numbers. */
 export function agree(call: Call, signature: readonly number[] = []): void {
-  heed(together(call).agree(CALLS.indexOf(call), new Float64Array(signature)));
+  heed(together(call).agree(CALLS.indexOf(call), packed(signature)));
 }
 
 /** The same, and it fills `all` with what the first `count` threads gave as `mine`. */
@@ -48,5 +57,5 @@ export function share(
   count: number,
   all: ArrayBufferView,
 ): void {
-  heed(together(call).share(CALLS.indexOf(call), new Float64Array(signature), mine, count, all));
+  heed(together(call).share(CALLS.indexOf(call), packed(signature), mine, count, all));
 }

@@ -4,7 +4,7 @@ import { checkFields, type Checks } from '../dispatch/checks';
 import { invalidType, invalidValue, outOfRange } from '../errors';
 import { checkInteger, checkProduct } from './errors';
 import { pgas, type Columns, type Dimensions, type Fields } from './native';
-import { blockSizeFor, checkBlock, checkShape, flatten, lengthOfShape, type Block } from './shapes';
+import { Axis, blockSizeFor, checkBlock, checkShape, lengthOfShape, type Block } from './shapes';
 
 export interface PointerValue {
   readonly thread: number;
@@ -94,7 +94,8 @@ export class Layout {
 
   /** Where an element is, in an array that starts at offset 0. It is given by its index, or by its coordinates. */
   locate(index: number | readonly number[]): PointerValue {
-    return this.advance(ORIGIN, Array.isArray(index) ? flatten(this.#sized().shape, index) : (index as number));
+    if (!Array.isArray(index)) return this.advance(ORIGIN, index as number);
+    return this.advance(ORIGIN, new Axis(this.#sized().shape).indexOf(...index));
   }
 
   indexOf(p: PointerValue): number {
@@ -202,6 +203,6 @@ export class Layout {
   #strideOf(dimension: number | undefined): number {
     if (dimension === undefined) return 1;
     const { shape } = this.#sized();
-    return lengthOfShape([1, ...shape.slice(checkInteger('dimension', dimension, 0, shape.length - 1) + 1)]);
+    return new Axis(shape.slice(checkInteger('dimension', dimension, 0, shape.length - 1))).stride;
   }
 }

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { invalidType } from '../errors';
 import { allocateTogether, freeTogether, outOfMemory } from './allocation';
 import { defineHandle } from './elements';
@@ -29,6 +30,10 @@ export class Lock {
 
   unlock(): void {
     self().unlock(...this.word);
+  }
+
+  [inspect.custom](): string {
+    return `Lock(${this.object.id})`;
   }
 }
 

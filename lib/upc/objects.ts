@@ -59,6 +59,11 @@ export class SharedObject {
     return thread === this.owner ? this.total : 0;
   }
 
+  /** Whether that byte of every part is at a multiple of the element's size. */
+  isAligned({ bytes }: Element, at: number): boolean {
+    return at % bytes === 0 && (THREADS === 1 || this.partBytes % bytes === 0);
+  }
+
   /** A thread's part, or all the parts. Nothing if that is out of direct reach, or too large for a buffer. */
   bufferOf(thread = this.owner): ArrayBuffer | undefined {
     if (!this.isLive) return undefined;
@@ -85,16 +90,23 @@ export class SharedObject {
     const View = viewClassOf('a local view', element);
     const size = this.bytesOn(thread);
     if (at < 0 || at > size) throw upcError('ERR_UPC_OUT_OF_BOUNDS', 'The pointer is outside its object', RangeError);
-    if (at % element.bytes !== 0)
-      throw upcError('ERR_UPC_MISALIGNED', `A ${element.type.name} cannot start at byte ${at} of an object`);
+    if (!this.isAligned(element, at))
+      throw upcError(
+        'ERR_UPC_MISALIGNED',
+        `The pointer, or its object's parts, are not aligned for a ${element.type.name}`,
+      );
     if (size > constants.MAX_LENGTH)
       throw upcError('ERR_UPC_TOO_LARGE', `This Node has no buffer of ${size} bytes. Use get, set and the bulk copies`);
     const buffer = this.bufferOf(thread);
     return buffer ? new View(buffer, at, count ?? Math.floor((size - at) / element.bytes)) : null;
   }
 
-  free(): void {
+  checkNotFreed(): void {
     if (!this.isLive) throw upcError('ERR_UPC_DOUBLE_FREE', 'The shared object has already been freed');
+  }
+
+  free(): void {
+    this.checkNotFreed();
     self().free(this.id);
     this.release();
   }
@@ -148,11 +160,10 @@ export class Window {
     const lengthOn = (thread: number): number => Math.floor((object.bytesOn(thread) - skew) / this.elemSize);
     [this.lengthBefore, this.lengthAtEdge, this.lengthAfter] = [0, this.edge, THREADS - 1].map(lengthOn);
 
-    const stride = object.isSpread ? object.partBytes / this.elemSize : 0;
-    const buffer = element?.View && skew === 0 && !isStrict && Number.isInteger(stride) && object.bufferOf();
+    const buffer = element?.View && object.isAligned(element, skew) && !isStrict && object.bufferOf();
     if (!buffer) return;
     this.view = new element.View(buffer, 0, Math.floor(buffer.byteLength / this.elemSize));
-    this.stride = stride;
+    this.stride = object.isSpread && THREADS > 1 ? object.partBytes / this.elemSize : 0;
     this.isDirect = true;
   }
 

@@ -5,12 +5,12 @@ import { self } from './identity';
 import { OPS } from './native';
 
 const BUILT_IN = ['add', 'mult', 'and', 'or', 'xor', 'logAnd', 'logOr', 'min', 'max'] as const;
-const BITWISE: readonly string[] = ['and', 'or', 'xor'];
+const NAMES = [...BUILT_IN, 'func', 'noncommFunc'] as const;
 
 export type Combine<T> = (a: T, b: T) => T;
 
 /** A function keeps the elements' order, as `'noncommFunc'` does. Every operator must be associative. */
-export type Op<T> = (typeof BUILT_IN)[number] | 'func' | 'noncommFunc' | Combine<T>;
+export type Op<T> = (typeof NAMES)[number] | Combine<T>;
 
 export interface Operator {
   readonly code: number;
@@ -23,12 +23,17 @@ export interface Operator {
 
 /** So that `'LOGAND'` and `'noncomm_func'` are understood too. */
 export function spelt<Name extends string>(names: readonly Name[], given: unknown): Name | undefined {
+  if (names.includes(given as Name)) return given as Name;
   const letters = typeof given === 'string' && given.replaceAll('_', '').toLowerCase();
   return names.find((name) => name.toLowerCase() === letters);
 }
 
+export function isBitwise(op: unknown): boolean {
+  return typeof op === 'string' && /^(?:and|x?or)$/i.test(op);
+}
+
 export function takesOperator({ type }: Element, op: string): boolean {
-  return !(type.name.startsWith('Float') && BITWISE.includes(op));
+  return !(type.name.startsWith('Float') && isBitwise(op));
 }
 
 function userOperator(combine: unknown, commutes: boolean): Operator {
@@ -48,9 +53,11 @@ function userOperator(combine: unknown, commutes: boolean): Operator {
 
 export function operatorOf(element: Element, op: unknown, func?: unknown): Operator {
   if (typeof op === 'function') return userOperator(op, false);
-  const names = [...BUILT_IN.filter((each) => takesOperator(element, each)), 'func', 'noncommFunc'] as const;
-  const name = spelt(names, op);
-  if (!name) throw invalidValue('op', `a function or, for a ${element.type.name}, one of ${names.join(', ')}`, op);
+  const name = spelt(NAMES, op);
+  if (!name || !takesOperator(element, name)) {
+    const names = NAMES.filter((each) => takesOperator(element, each)).join(', ');
+    throw invalidValue('op', `a function or, for a ${element.type.name}, one of ${names}`, op);
+  }
   if (name === 'func' || name === 'noncommFunc') return userOperator(func, name === 'func');
   const code = OPS.indexOf(name);
   return {

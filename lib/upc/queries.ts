@@ -1,11 +1,11 @@
 /** Questions about pointers, arrays, threads and time. */
+import { invalidType } from '../errors';
 import { pointerOf, SharedArray, type Shared } from './array';
 import type { ElementType, LocalOf } from './elements';
 import { checkInteger } from './errors';
 import { MYTHREAD, self, THREADS } from './identity';
 import { Layout } from './layout';
 import { viewFrom, type SharedPointer } from './pointer';
-import { invalidType } from '../errors';
 
 export const threadOf = (p: Shared | null): number => (p === null ? 0 : pointerOf('p', p).thread);
 export const phaseOf = (p: Shared | null): number => (p === null ? 0 : pointerOf('p', p).phase);

@@ -20,7 +20,7 @@ import {
 import { checkInteger, upcError } from './errors';
 import { MYTHREAD, self, THREADS } from './identity';
 import type { Call } from './native';
-import { operatorOf, type Combine, type Op, type Operator } from './operators';
+import { isBitwise, operatorOf, type Combine, type Op, type Operator } from './operators';
 import { placeOf, spanOf, type SharedPointer } from './pointer';
 
 /** UPC's arguments. `nelems` may be left out if `src` is an array, and `blockSize` is `src`'s unless it is given. */
@@ -74,8 +74,9 @@ function readStretch({ from, count, View }: Reduction): { first: number; padded:
 
 function ownedBy({ from, count, element, View }: Reduction): Values {
   const [at, owned] = self().ownPartOf(...spanOf(from, count));
-  const { object, skew } = from.window;
-  if (owned > 0 && skew === 0 && object.bufferOf(MYTHREAD)) return object.viewOf(element, MYTHREAD, at, owned)!;
+  const { object } = from.window;
+  if (owned > 0 && object.isAligned(element, at) && object.bufferOf(MYTHREAD))
+    return object.viewOf(element, MYTHREAD, at, owned)!;
   const values = new View(owned);
   if (owned > 0) self().get(object.id, MYTHREAD, at, values, values.byteLength);
   return values;
@@ -123,13 +124,35 @@ export function prefixReduce<Type extends NumericType>(...given: ReduceArguments
   agree('prefixReduce');
 }
 
-function combineAll(values: Values, element: Element, op: unknown, func: unknown): Values {
-  const operator = operatorOf(element, op, func);
-  const { length } = values;
-  const all = new element.View!(length * THREADS);
+/** `all` has room for every thread's values, and ends with the result. */
+function combineAll(values: Values, all: Values, element: Element, operator: Operator): void {
   share('allReduce', [element.code, operator.code], values, THREADS, all);
-  operator.scan(all, length);
-  return new element.View!(all.subarray(all.length - length));
+  operator.scan(all, values.length);
+}
+
+function combineArrays(values: Values, op: unknown, func: unknown): Values {
+  const element = elementOfValues('value', values);
+  const all = new element.View!(values.length * THREADS);
+  combineAll(values, all, element, operatorOf(element, op, func));
+  return new element.View!(all.subarray(all.length - values.length));
+}
+
+/** Kept, since making typed arrays would cost more than the barrier. */
+const [DOUBLES, INTEGERS, BIGINTS] = [Float64Array, Int32Array, BigInt64Array].map((type) => {
+  const element = elementOf('', type);
+  return { element, mine: new element.View!(1), all: new element.View!(THREADS) };
+});
+
+function combineScalars(value: unknown, op: unknown, func: unknown): unknown {
+  if (typeof value !== 'number' && typeof value !== 'bigint')
+    throw invalidType('value', 'a number, a BigInt or a typed array', value);
+  if (typeof value === 'bigint' && value !== BigInt.asIntN(64, value))
+    throw outOfRange('value', 'a signed 64-bit integer, or in a BigUint64Array', value);
+  // As in JavaScript, the bitwise operators take numbers as 32-bit integers.
+  const { element, mine, all } = typeof value === 'bigint' ? BIGINTS : isBitwise(op) ? INTEGERS : DOUBLES;
+  mine[0] = value;
+  combineAll(mine, all, element, operatorOf(element, op, func));
+  return all[THREADS - 1];
 }
 
 /**
@@ -143,13 +166,5 @@ export function allReduce<Type extends NumericType>(...given: ReduceArguments<Ty
 export function allReduce(...given: unknown[]): unknown {
   const [value, op = 'add', func] = given;
   if (isShared(value)) return reduce(...(given as ReduceArguments<NumericType>));
-  if (ArrayBuffer.isView(value)) return combineAll(value as Values, elementOfValues('value', value), op, func);
-  if (typeof value !== 'number' && typeof value !== 'bigint')
-    throw invalidType('value', 'a number, a BigInt or a typed array', value);
-  if (typeof value === 'bigint' && value !== BigInt.asIntN(64, value))
-    throw outOfRange('value', 'a signed 64-bit integer, or in a BigUint64Array', value);
-  // As in JavaScript, the bitwise operators take numbers as 32-bit integers.
-  const isBitwise = typeof op === 'string' && /^(and|x?or)$/i.test(op);
-  const element = elementOf('', typeof value === 'bigint' ? BigInt64Array : isBitwise ? Int32Array : Float64Array);
-  return combineAll(new element.View!([value]), element, op, func)[0];
+  return ArrayBuffer.isView(value) ? combineArrays(value as Values, op, func) : combineScalars(value, op, func);
 }

@@ -1,5 +1,5 @@
 /** Lengths, shapes and block sizes, as `Layout` and `sharedArray` both take them. */
-import { invalidType, outOfRange } from '../errors';
+import { invalidType } from '../errors';
 import { checkInteger, checkProduct, upcError } from './errors';
 
 /** A count of elements, 0 for indefinite, or `'*'` for one block on each thread. */
@@ -24,16 +24,29 @@ export function blockSizeFor(block: Block, length: number, threads: number): num
   return block === '*' ? Math.max(1, Math.ceil(length / threads)) : block;
 }
 
-/** The row-major index. Coordinates that are left out are 0. */
-export function flatten(shape: readonly number[], coordinates: readonly number[]): number {
-  if (coordinates.length > shape.length)
-    throw outOfRange('The number of coordinates', `at most ${shape.length}`, coordinates.length);
-  let index = 0;
-  for (let k = 0; k < shape.length; k++) {
-    const coordinate = k < coordinates.length ? coordinates[k] : 0;
-    if (!(Number.isInteger(coordinate) && coordinate >= 0 && coordinate < shape[k]))
-      throw upcError('ERR_UPC_OUT_OF_BOUNDS', `Coordinate ${k} is ${coordinate}, of ${shape[k]}`, RangeError);
-    index = index * shape[k] + coordinate;
+/** One dimension of a shape, and those within it. A kernel sees through this chain, but not through a loop over arrays. */
+export class Axis {
+  readonly extent: number;
+  /** The number of elements in one step along it. */
+  readonly stride: number;
+  readonly inner: Axis | null;
+
+  constructor([extent, ...rest]: readonly number[]) {
+    this.extent = extent;
+    this.stride = lengthOfShape([1, ...rest]);
+    this.inner = rest.length > 0 ? new Axis(rest) : null;
   }
-  return index;
+
+  /** The row-major index. Coordinates that are left out are 0. */
+  indexOf(coordinate = 0, ...rest: number[]): number {
+    if (!(Number.isInteger(coordinate) && coordinate >= 0 && coordinate < this.extent))
+      throw upcError(
+        'ERR_UPC_OUT_OF_BOUNDS',
+        `${coordinate} is no coordinate of an extent of ${this.extent}`,
+        RangeError,
+      );
+    if (rest.length === 0) return coordinate * this.stride;
+    if (this.inner) return coordinate * this.stride + this.inner.indexOf(...rest);
+    throw upcError('ERR_UPC_OUT_OF_BOUNDS', 'There are more coordinates than dimensions', RangeError);
+  }
 }

@@ -1,11 +1,12 @@
 /** What each worker of `spmd` runs. */
 import { once } from 'node:events';
 import { writeSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { parentPort } from 'node:worker_threads';
 import { addon } from '../addon';
 import { configure, settings } from '../dispatch/settings';
 import { agree } from './barriers';
-import { membership, self, THREADS } from './identity';
+import { membership, MYTHREAD, self, THREADS } from './identity';
 import type { Report } from './spmd';
 
 const pause = new Int32Array(new SharedArrayBuffer(4));
@@ -49,10 +50,14 @@ async function main(): Promise<void> {
   writeDirectly(process.stderr, 2);
   // Loops may use the cores that the job leaves spare.
   configure({ threads: Math.max(1, Math.floor((settings().threads ?? addon().usableCores()) / THREADS)) });
+  // All threads run the same loops, and would give the same warnings.
+  if (MYTHREAD > 0) configure({ warnings: false });
 
   const program = programOf(await import(url));
   // A plain script has ended when it has nothing left to wait for.
   const result = program ? await program(data) : void (await once(process, 'beforeExit'));
+  // Warnings and unhandled rejections come out on a later turn.
+  await setImmediate();
   agree('exit');
   parentPort!.postMessage({ abreastUpc: { result } } satisfies Report);
   process.off('exit', abort);
@@ -67,9 +72,11 @@ function abort(): void {
 process.on('exit', abort);
 main().catch((error: unknown) => {
   abort();
-  // An uncaught exception reaches the main thread with its class and properties, which a message would lose.
+  // An uncaught exception reaches the main thread with its class and properties, which a message would lose. A
+  // DOMException's are accessors, and are lost either way.
   process.removeAllListeners('uncaughtException');
   process.nextTick(() => {
-    throw error;
+    if (!(error instanceof DOMException)) throw error;
+    throw Object.assign(new Error(error.message), { name: error.name, code: error.code, stack: error.stack });
   });
 });
