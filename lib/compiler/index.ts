@@ -3,8 +3,7 @@
  * text together with the conditions under which that text is right for another call.
  */
 import { emitCpuModule } from './emit/cpu';
-import { emitGpuModule } from './emit/gpu';
-import { workPerRound } from './emit/polls';
+import { emitGpuModule, type GpuTraits } from './emit/gpu';
 import { canBail, type Program, type Quantity } from './emit/program';
 import { MOST_DERIVED } from './frame';
 import { accessesIn, arrayOf, collect, writes, type Kernel } from './ir/ir';
@@ -17,7 +16,7 @@ import { Aliases } from './passes/aliases';
 import { arrange } from './passes/arrange';
 import { flattenBranches } from './passes/flatten';
 import { mapFootprint } from './passes/footprints';
-import { needOfCpu, trafficOf, withoutRoutines, type Traffic } from './passes/gpu';
+import { inversesOf, needOfCpu, trafficOf, withoutRoutines, type Traffic } from './passes/gpu';
 import { findInterior } from './passes/partition';
 import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
@@ -49,17 +48,11 @@ export interface Request {
 
 export type Compilable = Pick<Lowered, 'kernel' | 'exclusive'>;
 
-export interface GpuCompilation {
+export interface GpuCompilation extends GpuTraits {
   readonly needOfCpu: Obstacle | undefined;
-  /** The slots that the kernel takes: each doubled, plus one if it is to be passed as an integer. */
-  readonly parameters: Int32Array;
   /** What the positions count, and the elements that they touch. */
   readonly space: readonly Dimension[];
   readonly traffic: readonly Traffic[];
-  /** Whether some item may take very long. */
-  readonly hasLongLoops: boolean;
-  /** Whether every item is so short that starting a thread is much of its cost. */
-  readonly isLight: boolean;
 }
 
 /** Plain data, as `Compilable` and `Request` are, so that another thread can make it. */
@@ -176,21 +169,17 @@ export function compile(lowered: Compilable, request: Request): Compilation {
   const written = [...new Set(accessesIn(kernel.root.body).filter(writes).map(arrayOf))].filter(
     ({ isTemporary }) => !isTemporary,
   );
-  const { llvm, parameters } = target.isGpu
-    ? emitGpuModule(program)
-    : { llvm: emitCpuModule(program), parameters: undefined };
-  const gpu = parameters && {
-    needOfCpu: needOfCpu(scheduled, parameters.length),
-    parameters: Int32Array.from(parameters),
+  const forGpu = target.isGpu ? emitGpuModule(program, inversesOf(space, bounds).map(quantity)) : undefined;
+  const gpu = forGpu && {
+    ...forGpu.traits,
+    needOfCpu: needOfCpu(scheduled, forGpu.traits.parameters.length),
     space,
     traffic: trafficOf(scheduled),
-    isLight: collect(general!.root.body, 'loop').length === 0,
-    hasLongLoops: collect(general!.root.body, 'loop').some((loop) => workPerRound(loop) !== undefined),
   };
   const readAtLaunch = gpu ? space.flatMap(({ start, count }) => [start, count]) : [];
   for (const footprint of gpu?.traffic ?? []) mapFootprint(footprint, (bound) => readAtLaunch.push(bound));
   return {
-    llvm,
+    llvm: forGpu?.llvm ?? emitCpuModule(program),
     gpu,
     lanes: main.width,
     cost,

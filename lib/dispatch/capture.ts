@@ -45,8 +45,35 @@ function isSame(a: unknown, b: unknown): boolean {
   return true;
 }
 
+/** Most answers are of these kinds, and this is most of the time of a short call. */
+function isSameAnswer(given: unknown, found: unknown): boolean {
+  const a = given as Shape | undefined;
+  const b = found as Shape | undefined;
+  switch (a?.kind) {
+    case 'number':
+      return b?.kind === 'number' && a.slot === b.slot;
+    case 'array':
+      return (
+        b?.kind === 'array' &&
+        a.reference === b.reference &&
+        a.form === b.form &&
+        a.addressSlot === b.addressSlot &&
+        a.isShared === b.isShared
+      );
+    case 'object':
+      return b?.kind === 'object' && a.reference === b.reference && a.form === b.form;
+    case 'function':
+      return b?.kind === 'function' && a.reference === b.reference && a.source === b.source;
+    case 'builtin':
+      return b?.kind === 'builtin' && a.reference === b.reference && a.name === b.name;
+    default:
+      return isSame(a, b);
+  }
+}
+
 export function answersAgain(questions: readonly Question[], reading: Reading): boolean {
-  return questions.every(({ ask, answer }) => isSame(answer, ask(reading)));
+  for (const { ask, answer } of questions) if (!isSameAnswer(answer, ask(reading))) return false;
+  return true;
 }
 
 // These are made out here so that a kept question closes over nothing else.

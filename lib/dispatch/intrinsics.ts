@@ -1,4 +1,5 @@
 /** Built-ins as they were when abreast was loaded, so that reading a value never runs user code. */
+import { types } from 'node:util';
 import { runInNewContext } from 'node:vm';
 import type { AnyFunction } from './closure';
 
@@ -48,6 +49,17 @@ export function bytesOf(view: ArrayBufferView): number {
 
 export function bufferOfView(view: ArrayBufferView): ArrayBufferLike {
   return arrayClassOf(view) ? bufferOf(view) : bytesOfView(view).buffer;
+}
+
+const sharedElsewhere = new WeakSet<ArrayBufferLike>();
+
+/** For a plain buffer over native memory that other threads use too. */
+export function markShared(buffer: ArrayBuffer): void {
+  sharedElsewhere.add(buffer);
+}
+
+export function isSharedMemory(buffer: ArrayBufferLike): boolean {
+  return types.isSharedArrayBuffer(buffer) || sharedElsewhere.has(buffer);
 }
 
 const resizable = Object.getOwnPropertyDescriptor(ArrayBuffer.prototype, 'resizable')!.get!;

@@ -32,6 +32,8 @@ export interface Job extends Pass {
   /** The arrays that it uses besides what the body reaches, and a `combine` that is more than an operator. */
   readonly data?: readonly object[];
   readonly combine?: AnyFunction;
+  /** The pass that is its one strategy, if it has no other. */
+  readonly only?: Pass;
   /** It is one of abreast's own steps within a call. */
   readonly isStep?: boolean;
   inV8(from: number, to: number): void;
@@ -62,8 +64,9 @@ export function runPlainly({ loop, site }: Pass, owner: Pass, from: number, to: 
 }
 
 /** The job of calling a pass's function for each of its items. */
-export function plainJob(pass: Pass, owner = pass): Job {
+export function plainJob(pass: Pass, owner = pass, only?: Pass): Job {
   return {
+    only,
     loop: owner.loop,
     site: owner.site,
     inV8: (from, to) => runPlainly(pass, owner, from, to),

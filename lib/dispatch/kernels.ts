@@ -27,6 +27,7 @@ const COSTLY = 4;
 /** The frame is filled for it, and stays so until any JavaScript of the user's runs. */
 export interface Ready {
   readonly kind: 'ready';
+  readonly entry: Entry;
   readonly variant: Variant;
   readonly reading: Reading;
   readonly loader: Loader | undefined;
@@ -50,7 +51,7 @@ export interface Examined {
   readonly reading: Reading;
 }
 
-interface Entry {
+export interface Entry {
   readonly signature: number;
   readonly looseStrings: boolean;
   readonly questions: readonly Question[];
@@ -176,7 +177,7 @@ export class Kernels {
 
 export const kernelsOf = ({ site }: Pass): Kernels => (site.kernels ??= new Kernels());
 
-function readingFor(entry: Entry, { loop, call }: Pick<Order, 'loop' | 'call'>): Reading | undefined {
+export function readingFor(entry: Entry, { loop, call }: Pick<Order, 'loop' | 'call'>): Reading | undefined {
   const reading = entry.signature === signatureOf(loop) ? new Reading(loop, call, entry.looseStrings) : undefined;
   return reading && answersAgain(entry.questions, reading) ? reading : undefined;
 }
@@ -249,7 +250,7 @@ function* use(entry: Entry, reading: Reading, order: Order): Steps<Prepared | un
     if (!variant.code) yield* entry.variants!.build(variant, loop);
     // During a break, the variant may have admitted another call.
     if (loop.supervisor) variant.preconditions.admit(frame);
-    return { kind: 'ready', variant, reading, loader };
+    return { kind: 'ready', entry, variant, reading, loader };
   } catch (error) {
     const obstacle = obstacleFrom(error);
     if (error instanceof Unsupported ? error.isLimit : !(error instanceof RangeError))

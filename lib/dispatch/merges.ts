@@ -202,15 +202,20 @@ export class LaneMemory {
     const { lanes } = this.compilation;
     const [copies, length, combine] = [this.arrays.get(copy)!, this.lengths.get(copy)!, COMBINE[combination]];
     const stride = elementsPerWorker(length, lanes);
+    const neutral = copy.element.kind === 'bigint' ? BigInt(identity) : identity;
     for (let k = 0; k < length; k++) {
       let total = readElement(array, target.element, index ?? k) as Numeric;
+      let isTouched = false;
       for (let worker = 0; worker < this.threads; worker++) {
         for (let at = worker * stride + k * lanes, end = at + lanes; at < end; at++) {
           const part = readElement(copies, copy.element, at) as Numeric;
-          if (!Object.is(part, identity)) total = combine(total, part) as Numeric;
+          if (Object.is(part, neutral)) continue;
+          total = combine(total, part) as Numeric;
+          isTouched = true;
         }
       }
-      writeElement(array, target.element, index ?? k, wrap ? CUT[wrap](total) : total);
+      // In shared memory, the other bins may be another thread's.
+      if (isTouched) writeElement(array, target.element, index ?? k, wrap ? CUT[wrap](total) : total);
     }
   }
 }

@@ -1,20 +1,18 @@
 /** The way of a call that is worth compiling. This file, and the compiler behind it, load when the first one comes. */
 import type { Obstacle } from '../compiler/obstacle';
 import { isBlockCoverageOn } from './closure';
+import { directOf } from './direct';
 import { deviceOf, Devices } from './gpu/choice';
 import { GPU_TARGET } from './gpu/device';
-import type * as GpuLaunches from './gpu/launch';
 import { leaveToV8, runPlainly, type Job, type Pass, type Runner, type Strategy } from './job';
 import { kernelsOf, type Prepared, type Ready } from './kernels';
-import { launch, type Crew } from './launch';
+import { crewOf, gpuLaunches, launch } from './launch';
 import { log } from './log';
-import { threadsFor } from './loop';
 import type { Plan } from './plan';
 import { grant } from './preview';
 import { takePlace } from './promised/place';
 import { withSameDraws } from './random';
 import { Call, type Reading } from './reading';
-import { settings } from './settings';
 import type { Steps } from './steps';
 import { clockOf } from './supervisor';
 import { cpuTargetOrObstacle, describe } from './targets';
@@ -22,6 +20,7 @@ import { arenaOf, learnFromArena } from './transfers/arenas';
 import { resultsOf } from './transfers/results';
 import { errorFor, explanation, warnOnce, type Setback } from './warning';
 
+export { runDirectly } from './direct';
 export { preview } from './preview';
 
 const MANY_BAILS: Obstacle = {
@@ -52,9 +51,6 @@ export interface Outcome {
   /** The milliseconds that went on getting ready. */
   readonly overhead: number;
 }
-
-// eslint-disable-next-line @typescript-eslint/no-require-imports -- only programs that use a GPU need it
-const gpuLaunches = (): typeof GpuLaunches => require('./gpu/launch') as typeof GpuLaunches;
 
 class Attempt {
   readonly call: Call;
@@ -98,6 +94,7 @@ class Attempt {
     if (manner.plan) describe(manner.plan, prepared.variant);
     log('%d items run compiled, on %d lanes', loop.total - from, lanes);
     this.ready = prepared;
+    site.direct = job.only && !manner.plan ? directOf(job.only, prepared) : undefined;
     const launched = performance.now();
     yield* strategy.run((pass, first, onV8) => this.runPass(pass, first, strategy, onV8));
     devices?.[this.gpuTime === undefined ? 'noteCpu' : 'noteGpu'](loop.total - from || 1, performance.now() - launched);
@@ -148,15 +145,6 @@ class Attempt {
     log('a loop %s', text);
     this.manner.plan?.notes.push(text);
     if (!this.manner.forced) warnOnce(site, complaint);
-  }
-
-  private crew(): Crew {
-    const { options } = this.job.loop;
-    return {
-      threads: threadsFor(this.job.loop),
-      insists: this.manner.forced || options.threads !== undefined,
-      openMp: (options.executor ?? settings().executor) === 'openmp',
-    };
   }
 
   private *runPass(pass: Pass, start: number, strategy: Strategy, onV8: Parameters<Runner>[2]): Steps {
@@ -223,7 +211,7 @@ class Attempt {
     finishItem: (item: number) => Steps,
   ): Steps<{ reached: number; bailed: number } | Obstacle> {
     const launched = yield* this.gpuTime === undefined
-      ? launch(ready, from, to, this.crew())
+      ? launch(ready, from, to, crewOf(this.job.loop, this.manner.forced))
       : gpuLaunches().launchOnGpu(ready, from, to, (this.gpuTime * (to - from)) / ready.reading.loop.total);
     if ('cause' in launched) return launched;
     const { threads, reached, bailed, updates } = launched;
@@ -261,12 +249,10 @@ class Attempt {
   }
 }
 
+export type Costs = Omit<Outcome, 'reached'> & Pick<Call, 'copyTime' | 'compileTime'>;
+
 /** Runs the items from `from` on in compiled code, if it can. */
-export function* runNatively(
-  job: Job,
-  from: number,
-  manner: Manner,
-): Steps<Outcome & Pick<Call, 'copyTime' | 'compileTime'>> {
+export function* runNatively(job: Job, from: number, manner: Manner): Steps<Outcome & Costs> {
   const attempt = new Attempt(job, manner);
   const { reached, wasCompiled, wasUncounted, overhead } = yield* attempt.run(from);
   const { copyTime, compileTime } = attempt.call;

@@ -27,6 +27,9 @@ const LEAST_OVERHEAD = 0.002;
 const FORGETTING = 0.02;
 /** Compiled code is seldom more than this many times faster than V8, which keeps a stale estimate of V8 in check. */
 const MOST_SPEED_UP = 400;
+/** V8 may have been timed cold. For a call this short, each run in compiled code lowers that figure, until V8 is tried again. */
+const CLOSE_CALL = 0.05;
+const DOUBT = 0.005;
 /** Each stretch in V8 is this many times the last, and aims to be no longer than `LONGEST_STRETCH`. */
 const GROWTH = 8;
 const LONGEST_STRETCH = 1;
@@ -53,10 +56,20 @@ const loadNative = (): typeof Native => (native ??= require('./native') as typeo
 
 function* runNatively(job: Job, from: number, manner: Native.Manner): Steps<number> {
   const attempt = loadNative().runNatively(job, from, manner);
-  const { site, loop } = job;
-  const started = clockOf(loop);
-  const { reached, wasCompiled, wasUncounted, overhead, copyTime, compileTime } = yield* attempt;
-  const spent = clockOf(loop) - started;
+  const started = clockOf(job.loop);
+  const outcome = yield* attempt;
+  learn(job, from, manner, outcome, clockOf(job.loop) - started);
+  return outcome.reached;
+}
+
+function learn(
+  { site, loop }: Job,
+  from: number,
+  manner: Pick<Native.Manner, 'mayCompile' | 'allowance'>,
+  outcome: Native.Costs,
+  spent: number,
+): void {
+  const { wasCompiled, wasUncounted, overhead, copyTime, compileTime } = outcome;
   site.hasTried = true;
   // Code that is too large to repay compiling yet keeps its credit, and waits for more.
   const isPutOff = !wasCompiled && compileTime > manner.allowance;
@@ -74,8 +87,21 @@ function* runNatively(job: Job, from: number, manner: Native.Manner): Steps<numb
     const most = copyTime > 0 ? Infinity : 1.5 * site.nativeTimePerItem + 0.25 * site.timePerItem;
     site.nativeTimePerItem = Math.min(perItem, most);
     site.timePerItem = Math.min(site.timePerItem, perItem * MOST_SPEED_UP);
+    if (loop.total * site.timePerItem < CLOSE_CALL) site.timePerItem *= 1 - DOUBT;
   }
-  return reached;
+}
+
+function ranDirectly(job: Job): boolean {
+  const { site, loop, only } = job;
+  const { total } = loop;
+  if (!site.direct || !only || total === 0) return false;
+  if (!loop.options.ensure && deviceOf(loop) !== 'gpu' && !repaysOverhead(site, total)) return false;
+  const started = performance.now();
+  const overhead = native!.runDirectly(only, site.direct, started);
+  if (overhead === undefined) return false;
+  const costs = { wasCompiled: true, overhead, copyTime: 0, compileTime: 0 };
+  learn(job, 0, UNSAMPLED, costs, performance.now() - started);
+  return true;
 }
 
 function repaysOverhead(site: Site, items: number): boolean {
@@ -191,7 +217,9 @@ export function* stepsOf(job: Job): Steps {
 export function complete<T>({ job, result }: Work<T>): T {
   const { supervisor, options } = job.loop;
   if (supervisor) return supervisor.run(stepsOf(job), result);
-  if (plans || options.ensure || mayHaveResidents() || !ranUntimed(job)) atOnce(stepsOf(job));
+  const isOrdinary = !plans && !staysInV8;
+  const hasRun = isOrdinary && ((!options.ensure && !mayHaveResidents() && ranUntimed(job)) || ranDirectly(job));
+  if (!hasRun) atOnce(stepsOf(job));
   return result();
 }
 

@@ -8,7 +8,7 @@ import type { Memory, ObjectShape, Reference, Shape, TextShape } from '../compil
 import { builtinName } from './builtins';
 import type { AnyFunction } from './closure';
 import { residentOf, type Resident } from './gpu/residents';
-import { arrayClassOf, bufferOf, bytesOfView, lengthOf, sourceOf, type TypedArray } from './intrinsics';
+import { arrayClassOf, bufferOf, bytesOfView, isSharedMemory, lengthOf, sourceOf, type TypedArray } from './intrinsics';
 import type { Loop } from './loop';
 
 const MOST_SLOTS = 8192;
@@ -17,6 +17,7 @@ const LONGEST_CONSTANT = 32;
 
 /** One frame serves every call. One that takes a break before its launch has ended keeps a copy. */
 export const frame = new Float64Array(MOST_SLOTS + MOST_DERIVED);
+const arrayNames: string[] = [];
 const frameWords = new BigInt64Array(frame.buffer);
 
 /** A captured BigInt is known by the first of these widths that holds it. */
@@ -157,7 +158,8 @@ export class Shapes {
     if (arrayClass === undefined && types.isProxy(object)) return PROXY;
     const reference = this.objects.push(object) - 1;
     if (typeof object === 'function') {
-      const [name, source] = [builtinName(object as AnyFunction), sourceOf(object as AnyFunction)];
+      const name = builtinName(object as AnyFunction);
+      const source = name === undefined ? sourceOf(object as AnyFunction) : '';
       const isNative = name !== undefined || source.endsWith('{ [native code] }');
       return isNative ? { kind: 'builtin', reference, name: name ?? '' } : { kind: 'function', reference, source };
     }
@@ -166,14 +168,13 @@ export class Shapes {
 
     const element = ELEMENTS[(arrayClass ?? 'Uint8Array') as ArrayClass];
     if (!element) return HALF_FLOATS;
-    const { length, buffer } = arrayClass
-      ? { length: lengthOf(object), buffer: bufferOf(object) }
-      : bytesOfView(object);
-    const [addressSlot, form] = [this.reserve(2), (arrayClass ?? 'DataView') as ArrayClass];
-    const isShared = types.isSharedArrayBuffer(buffer);
+    const length = arrayClass ? lengthOf(object) : bytesOfView(object).length;
+    const addressSlot = this.reserve(2);
+    const form = (arrayClass ?? 'DataView') as ArrayClass;
+    const isShared = isSharedMemory(arrayClass ? bufferOf(object) : bytesOfView(object).buffer);
     const shape = {
       kind: 'array',
-      name: `array${reference}`,
+      name: (arrayNames[reference] ??= `array${reference}`),
       reference,
       form,
       element,

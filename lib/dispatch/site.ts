@@ -2,6 +2,7 @@
 import { types } from 'node:util';
 import { invalidType } from '../errors';
 import type { AnyFunction } from './closure';
+import type { Direct } from './direct';
 import type { Devices } from './gpu/choice';
 import { makePlainLoop, sharedPlainLoop, signatureOf, type PlainLoop } from './in-v8';
 import { sourceOf } from './intrinsics';
@@ -37,6 +38,7 @@ export class Site {
   readonly wrappers = new Map<string, { readonly body: AnyFunction; readonly site: Site }>();
   kernels: Kernels | undefined;
   devices: Devices | undefined;
+  direct: Direct | undefined;
   private readonly ownLoops: PlainLoop[] = [];
 
   private isStraight: boolean | undefined;

@@ -9,7 +9,7 @@ import { Plan, type PlanTarget } from './plan';
 import { settings } from './settings';
 import { llvmFor, type Variant } from './variants';
 
-const cpuTarget = (): Target => targetOf(settings().simd ?? machine().levels[0]);
+export const cpuTarget = (): Target => targetOf(settings().simd ?? machine().levels[0]);
 
 export function cpuTargetOrObstacle(): Target | Obstacle {
   try {

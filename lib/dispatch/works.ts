@@ -39,7 +39,8 @@ function checkRoom(name: string, out: unknown, length: number): void {
 }
 
 export function forWork(entry: Entry, range: unknown, body: unknown, options: unknown): Work<void> {
-  return { job: plainJob(passOf(checkLoop(entry, range, body, options))), result: nothing };
+  const pass = passOf(checkLoop(entry, range, body, options));
+  return { job: plainJob(pass, pass, pass), result: nothing };
 }
 
 /** Takes the arguments as a list, since `undefined` is a fine `initial` and a missing one is not. */

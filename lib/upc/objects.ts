@@ -3,6 +3,7 @@
  * the object, and the memory is not used again until all threads have, so no view outlives its memory.
  */
 import { constants } from 'node:buffer';
+import { markShared } from '../dispatch/intrinsics';
 import { viewClassOf, type Element, type Values } from './elements';
 import { hasCode, upcError } from './errors';
 import { self, THREADS } from './identity';
@@ -71,6 +72,7 @@ export class SharedObject {
       const isAll = thread === SPREAD;
       if ((isAll ? this.partBytes * THREADS : this.bytesOn(thread)) > constants.MAX_LENGTH) return undefined;
       const buffer = isAll ? self().mapAll(this.id) : self().mapPart(this.id, thread);
+      if (buffer) markShared(buffer);
       this.buffers.set(thread, buffer);
     }
     return this.buffers.get(thread);

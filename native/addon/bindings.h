@@ -38,6 +38,16 @@ Code compileSource(const Source& source);
 // The arguments `code, frame, begin, end, chunk, threads`.
 Launch toLaunch(const Napi::CallbackInfo& info);
 
+// V8 acts on a request to terminate only in JavaScript, so this calls an empty function. A full stack fails too, but
+// with an error object.
+inline bool isTerminating(napi_env env, napi_value heartbeat) {
+  napi_value thrown = nullptr;
+  if (napi_call_function(env, heartbeat, heartbeat, 0, nullptr, nullptr) == napi_ok) return false;
+  napi_valuetype type = napi_undefined;
+  if (napi_get_and_clear_last_exception(env, &thrown) == napi_ok) napi_typeof(env, thrown, &type);
+  return type != napi_object;
+}
+
 inline int64_t toInteger(Napi::Value value, const char* name, int64_t min, int64_t max) {
   double number = 0;
   if (napi_get_value_double(value.Env(), value, &number) != napi_ok) {

@@ -21,16 +21,6 @@ inline Napi::Value fromInteger(Napi::Env env, int64_t value) {
   return Napi::Number::New(env, static_cast<double>(value));
 }
 
-// V8 acts on a request to terminate only in JavaScript, so this calls an empty function. A full stack fails too, but
-// with an error object.
-inline bool isTerminating(napi_env env, napi_value heartbeat) {
-  napi_value thrown = nullptr;
-  if (napi_call_function(env, heartbeat, heartbeat, 0, nullptr, nullptr) == napi_ok) return false;
-  napi_valuetype type = napi_undefined;
-  if (napi_get_and_clear_last_exception(env, &thrown) == napi_ok) napi_typeof(env, thrown, &type);
-  return type != napi_object;
-}
-
 using Binding = std::function<Napi::Value(const Napi::CallbackInfo&)>;
 
 // Adds a function whose `pgas::Error`s reach JavaScript with their codes.

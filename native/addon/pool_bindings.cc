@@ -43,21 +43,15 @@ Napi::Value hasRoomForBinding(const Napi::CallbackInfo& info) {
   return Napi::Boolean::New(info.Env(), room != MAP_FAILED);
 }
 
-// V8 acts on a request to terminate only in JavaScript, so this calls an empty function. A full stack fails too, but
-// with an error object.
-bool isTerminating(void* asker) {
+bool isAskerTerminating(void* asker) {
   const auto& info = *static_cast<const Napi::CallbackInfo*>(asker);
-  napi_value thrown = nullptr;
-  if (napi_call_function(info.Env(), info[7], info[7], 0, nullptr, nullptr) == napi_ok) return false;
-  napi_valuetype type = napi_undefined;
-  if (napi_get_and_clear_last_exception(info.Env(), &thrown) == napi_ok) napi_typeof(info.Env(), thrown, &type);
-  return type != napi_object;
+  return isTerminating(info.Env(), info[7]);
 }
 
 Napi::Value launchBinding(const Napi::CallbackInfo& info) {
   Launch launch = toLaunch(info);
   if (info.Length() > 7) {
-    launch.isInterrupted = isTerminating;
+    launch.isInterrupted = isAskerTerminating;
     launch.asker = const_cast<Napi::CallbackInfo*>(&info);
   }
   if (!info[6].ToBoolean()) return Napi::Boolean::New(info.Env(), runOnPool(launch));

@@ -45,7 +45,9 @@ class Compilation {
   static void onDiagnostic(LLVMDiagnosticInfoRef info, void* diagnostics) {
     const LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(info);
     if (severity != LLVMDSError && severity != LLVMDSWarning) return;
-    *static_cast<std::string*>(diagnostics) += takeMessage(LLVMGetDiagInfoDescription(info)) + "\n";
+    const std::string text = takeMessage(LLVMGetDiagInfoDescription(info));
+    // A hint that LLVM cannot follow costs only speed.
+    if (text.find("loop not unrolled") == std::string::npos) *static_cast<std::string*>(diagnostics) += text + "\n";
   }
 
   // `message` is freed whether or not the step failed.

@@ -20,9 +20,9 @@ import { emitArithmetic, emitBase } from './arithmetic';
 import { emitAtomic } from './atomics';
 import type { Bails } from './bails';
 import type { Gang } from './gang';
-import { vectorHints } from './hints';
+import { unrollingHints, vectorHints } from './hints';
 import { ArrayAccess, type Streaming } from './memory';
-import { workPerRound } from './polls';
+import { chargePerRound } from './polls';
 import { undefinedOf, zero, type Operand } from './writer';
 
 /** Code dearer than this, in cycles, is skipped when no lane wants it. Cheaper code runs masked, with no branch. */
@@ -172,7 +172,7 @@ export class BodyEmitter {
     if (running) gang.mask = writer.load(running);
 
     const { polls } = gang.around;
-    const work = workPerRound(loop);
+    const work = chargePerRound(loop, gang.target);
     const exit = work !== undefined && gang.width === 1 ? onlyExitOf(loop) : undefined;
     if (exit) {
       // The vectoriser wants one way out, so the poll takes the loop's own, and then starts the round again.
@@ -190,8 +190,7 @@ export class BodyEmitter {
     gang.ensureActive();
     shaped(loop.next).forEach((next, k) => writer.store(next, variables[k]));
     if (running) writer.store(gang.mask!, running);
-    const unrolling = gang.width > 1 ? ['!"llvm.loop.unroll.runtime.disable"'] : [];
-    const hints = writer.loopHints([...unrolling, ...vectorHints(loop.body, gang.around.aliases)]);
+    const hints = writer.loopHints([...unrollingHints(loop, gang), ...vectorHints(loop.body, gang.around.aliases)]);
     if (work !== undefined) polls.spend(work);
     if (work === undefined || exit) return writer.jump(head, hints);
     writer.jumpIf(polls.isSpent(), false, head, hints);

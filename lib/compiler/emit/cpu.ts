@@ -27,7 +27,7 @@ class Driver {
 
   constructor(private readonly program: Program) {
     const { writer } = this;
-    this.work = uncountedWork((program.edge ?? program.main).kernel.root.body);
+    this.work = uncountedWork((program.edge ?? program.main).kernel.root.body, program.target);
     this.around = {
       writer,
       aliases: program.aliases,

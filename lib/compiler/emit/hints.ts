@@ -1,8 +1,30 @@
 /** What LLVM may do with a loop. */
-import { accessesIn, arrayOf, indexOf, writes, type Access, type Statement } from '../ir/ir';
+import {
+  accessesIn,
+  arrayOf,
+  collect,
+  indexOf,
+  sizeOf,
+  writes,
+  type Access,
+  type Loop,
+  type Statement,
+} from '../ir/ir';
 import type { Aliases } from '../passes/aliases';
+import type { LanePlan } from '../passes/cost';
 
 export const NO_VECTORS = ['!"llvm.loop.vectorize.width", i32 1', '!"llvm.loop.interleave.count", i32 1'];
+
+/** A loop with fewer rounds than this has a limit that is a constant, and not a guard. */
+const FEW_ROUNDS = 64;
+const SMALL_LOOP = 1024;
+
+/** A GPU's instructions cost little room, and each of a short round's counts. */
+export function unrollingHints(loop: Loop, { width, target }: LanePlan): string[] {
+  if (width > 1) return ['!"llvm.loop.unroll.runtime.disable"'];
+  const isSmall = loop.rounds < FEW_ROUNDS && loop.rounds * sizeOf(loop.body) <= SMALL_LOOP;
+  return target.isGpu && isSmall && collect(loop.body, 'loop').length === 0 ? ['!"llvm.loop.unroll.full"'] : [];
+}
 
 /**
  * LLVM 14's vectoriser can miss a dependence among several strided accesses to one array, as when each round shifts four

@@ -4,6 +4,7 @@
  * remove an endless loop nor assume that it ends.
  */
 import { isAccess, type Loop, type Statement } from '../ir/ir';
+import type { Target } from '../target';
 import { constant, type Operand, type Writer } from './writer';
 
 /** In units of about one simple operation: some tens of microseconds, or a millisecond or two of cache misses. */
@@ -14,26 +15,30 @@ const ACCESS = 8;
 const SLOW_OP = 16;
 const SLOW_OPS = new Set(['call', 'rem', 'quot', 'productRem']);
 
-function mostWorkOf(statement: Statement): number {
-  if (statement.kind === 'block') return uncountedWork(statement.body);
+/** There a poll keeps a loop from being unrolled. */
+const LONGEST_UNCOUNTED_ON_GPU = 2 ** 19;
+
+function mostWorkOf(statement: Statement, target: Target): number {
+  if (statement.kind === 'block') return uncountedWork(statement.body, target);
   if (statement.kind === 'value' && SLOW_OPS.has(statement.op)) return SLOW_OP;
   if (statement.kind !== 'loop') return isAccess(statement) ? ACCESS : 1;
-  const round = uncountedWork(statement.body);
-  return isLong(statement, round) ? round : (statement.rounds + 1) * round;
+  const round = uncountedWork(statement.body, target);
+  return isLong(statement, round, target) ? round : (statement.rounds + 1) * round;
 }
 
-const isLong = ({ rounds }: Loop, round: number): boolean => (rounds + 1) * round > LONGEST_UNCOUNTED;
+const isLong = ({ rounds }: Loop, round: number, { isGpu }: Target): boolean =>
+  (rounds + 1) * round > (isGpu ? LONGEST_UNCOUNTED_ON_GPU : LONGEST_UNCOUNTED);
 
 /** The most that one pass through the statements does, but for the rounds that long loops count themselves. */
-export function uncountedWork(body: readonly Statement[]): number {
-  return body.reduce((sum, statement) => sum + mostWorkOf(statement), 1);
+export function uncountedWork(body: readonly Statement[], target: Target): number {
+  return body.reduce((sum, statement) => sum + mostWorkOf(statement, target), 1);
 }
 
 /** What a loop must pay for each round, if anything. */
-export function workPerRound(loop: Loop): number | undefined {
-  const round = uncountedWork(loop.body);
+export function chargePerRound(loop: Loop, target: Target): number | undefined {
+  const round = uncountedWork(loop.body, target);
   // A power of two divides the budget into whole vectors of rounds.
-  return isLong(loop, round) ? 2 ** Math.round(Math.log2(round)) : undefined;
+  return isLong(loop, round, target) ? 2 ** Math.round(Math.log2(round)) : undefined;
 }
 
 export class Polls {

@@ -48,12 +48,14 @@ export function indicesAt(
   writer: Writer,
   space: readonly { start: Operand; count: Operand }[],
   position: Operand,
+  divide = (rest: Operand, k: number): Operand => writer.binary('udiv', rest, space[k].count),
 ): Operand[] {
   const indices: Operand[] = [];
   let rest = position;
   for (let k = space.length - 1; k >= 0; k--) {
-    indices[k] = writer.binary('add', space[k].start, k > 0 ? writer.binary('urem', rest, space[k].count) : rest);
-    if (k > 0) rest = writer.binary('udiv', rest, space[k].count);
+    const outer = k > 0 ? divide(rest, k) : constant('i64', 0);
+    const own = writer.binary('sub', rest, writer.binary('mul', outer, space[k].count));
+    [indices[k], rest] = [writer.binary('add', space[k].start, own), outer];
   }
   return indices;
 }

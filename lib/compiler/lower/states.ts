@@ -8,7 +8,7 @@ import type { Key, Reference } from '../world';
 import { placeOf, unsupported, type Context } from './context';
 import { Restart } from './findings';
 import { loadValue, startReading, storeValue } from './storage';
-import { NEVER, type JsValue } from './values';
+import { isScalar, NEVER, type JsValue } from './values';
 
 export function nameOfKey(key: Key): string {
   return typeof key === 'object'
@@ -22,17 +22,25 @@ export function fieldName(owner: Reference, key: Key): string {
   return `field ${owner} ${nameOfKey(key)}`;
 }
 
+/** An item that puts back what it found, as around a nested call, has nothing to store. */
+function isSameScalar(a: JsValue, b: JsValue): boolean {
+  if (a.length !== 1 || b.length !== 1) return false;
+  return isScalar(a[0].is) && isScalar(b[0].is) && a[0].is.value === b[0].is.value;
+}
+
 function hold(cx: Context, node: ES.Node, name: string, state: State): void {
   const { builder, findings, flow, item } = cx;
   const at = { ...cx, blamed: findings.placeOf(name) };
   const first = builder.constant(0);
-  item.hold(name, state.isRead ? loadValue(at, node, state.storage, first, builder.constant(true)) : NEVER, {
+  const initial = state.isRead ? loadValue(at, node, state.storage, first, builder.constant(true)) : NEVER;
+  item.hold(name, initial, {
     onEarlyRead() {
       if (state.isRead) return;
       startReading(state);
       throw new Restart();
     },
     writeBack(value, written) {
+      if (isSameScalar(value, initial)) return;
       const write = (): void => storeValue(at, node, state.storage, first, value);
       if (state.isRead) write();
       else flow.when(written, write);

@@ -2,8 +2,9 @@
 import { accessesIn, arrayOf, collect, escapes, guardOf, isAccess, isTrue, type Kernel, type Value } from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
 import type { Obstacle } from '../obstacle';
-import type { Bound } from '../ranges/bounds';
+import type { Bound, Bounds } from '../ranges/bounds';
 import type { Schedule } from '../schedule';
+import type { Dimension } from '../space';
 import type { ArrayShape } from '../world';
 import { footprintsOf, type Footprint } from './footprints';
 
@@ -43,6 +44,13 @@ export function trafficOf(scheduled: Schedule): Traffic[] {
     reads: accesses[k].kind === 'value',
     isCertain: certain.includes(accesses[k]),
   }));
+}
+
+/** One over the count of each inner dimension, if positions are small enough to be divided through doubles. */
+export function inversesOf(space: readonly Dimension[], bounds: Bounds): Bound[] {
+  const total = space.map(({ count }) => count).reduce((a, b) => bounds.mul(a, b));
+  const isExact = space.length > 1 && bounds.decide(total, 'le', 2 ** 48);
+  return isExact ? space.slice(1).map(({ count }) => bounds.apply('div', 1, count)) : [];
 }
 
 const onCpu = (cause: string): Obstacle => ({ cause, remedy: "leave out `device: 'gpu'`" });

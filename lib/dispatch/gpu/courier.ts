@@ -1,7 +1,7 @@
 /** Moves bytes and launches kernels through one of the driver's queues, which one call has to itself at a time. */
 import { setTimeout } from 'node:timers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { addon, type GpuMemory } from '../../addon';
+import { addon, type GpuMemory, type GpuQueue } from '../../addon';
 import { machine } from '../machine';
 import { atOnce, type Steps } from '../steps';
 import type { Supervisor } from '../supervisor';
@@ -54,17 +54,13 @@ export class Courier {
       idleTimer = setTimeout(() => idle.forEach((each) => each.dropScratch()), IDLE_LIFE).unref();
       process.once('exit', () => busy.forEach((each) => each.queue.stop(LONGEST_WAIT)));
     }
+    while (unsettled && !unsettled.queue.waitFor(LONGEST_WAIT));
+    unsettled = undefined;
     const courier = idle.pop() ?? new Courier();
     courier.supervisor = supervisor;
     busy.add(courier);
     let isDone = false;
     try {
-      // A stop must not catch the launches of a call that has returned.
-      const earlier = unsettled;
-      if (earlier && (earlier !== courier || supervisor)) {
-        while (!earlier.queue.waitFor(LONGEST_WAIT));
-        unsettled = undefined;
-      }
       const result = yield* use(courier);
       isDone = true;
       return result;
@@ -72,6 +68,12 @@ export class Courier {
       [courier.supervisor, courier.wanted, courier.requested] = [undefined, [], 0];
       courier.giveBack(isDone);
     }
+  }
+
+  /** For launches that run on after their calls. Whatever uses the GPU next comes after them. */
+  static queueForUnawaited(): GpuQueue {
+    if (idle.length === 0) idle.push(new Courier());
+    return (unsettled ??= idle.at(-1)!).queue;
   }
 
   static atOnce(use: (courier: Courier) => Steps): void {
@@ -95,7 +97,6 @@ export class Courier {
 
   *upload(device: number, host: number, bytes: number): Steps {
     const { stageBytes } = addon().gpu;
-    if (unsettled) yield* this.settle();
     for (let at = 0; at < bytes; at += stageBytes) {
       this.queue.upload(device + at, host + at, Math.min(stageBytes, bytes - at), this.threads);
       this.collectArrived();
@@ -118,13 +119,6 @@ export class Courier {
       yield;
     }
     yield* this.until((time) => this.queue.waitFor(time));
-    if (unsettled === this) unsettled = undefined;
-  }
-
-  /** Lets the launches run on after the call. Whatever uses the GPU next comes after them. */
-  leaveRunning(): void {
-    // eslint-disable-next-line @typescript-eslint/no-this-alias -- it is the module's record, not an alias
-    unsettled = this;
   }
 
   /** Launches that wait behind another call's cannot be stopped yet. After a failure of the driver, the queue is dropped. */

@@ -1,18 +1,18 @@
 /** Runs compiled code on the GPU: moves what it reads there, a stage at a time, and what it writes back. */
-import { types } from 'node:util';
 import { addon } from '../../addon';
-import { BLOCK_THREADS } from '../../compiler/emit/gpu';
+import { BLOCK_THREADS, ITEMS_PER_THREAD } from '../../compiler/emit/gpu';
 import { CONTROL, MOST_DERIVED, SLOT, undoBytesFor } from '../../compiler/frame';
 import type { Obstacle } from '../../compiler/obstacle';
 import { mapFootprint } from '../../compiler/passes/footprints';
 import type { Memory } from '../../compiler/world';
-import { bufferOfView, bytesOf } from '../intrinsics';
+import { bufferOfView, bytesOf, isSharedMemory } from '../intrinsics';
 import type { Ready } from '../kernels';
 import { NONE, takeBailed, type Launched } from '../launch';
 import { log } from '../log';
 import { LaneMemory, longestLaunch } from '../merges';
 import { frame } from '../shapes';
 import type { Steps } from '../steps';
+import type { Variant } from '../variants';
 import { Courier } from './courier';
 import { GPU_TARGET } from './device';
 import {
@@ -29,11 +29,11 @@ import {
   type Region,
 } from './moves';
 
-/** A launch of light items has no polls, and a bitmap of bailed items has a bit for each. */
+/** Short items have no polls, so a launch is kept to this much work: a few milliseconds, where it must be stoppable. */
+const MOST_STOPPABLE_WORK = 2 ** 36;
 const MOST_POSITIONS = 2 ** 30;
+/** A bitmap has a bit for each. */
 const MOST_BAILING_ITEMS = 2 ** 27;
-/** So that the work of starting a thread is shared by a few items. */
-const ITEMS_PER_THREAD = Number(process.env.IPT ?? 4);
 /** The host merges each thread's copies, which must stay a small part of the work. */
 const ITEMS_PER_MERGED_ELEMENT = 256;
 const MOST_LANE_BYTES = 2 ** 30;
@@ -66,6 +66,12 @@ const wholeOf = (view: ArrayBufferView): Interval => {
   return { start, end: start + bytesOf(view) };
 };
 
+/** For threads that need no memory of their own. Light items share the cost of starting one, if the GPU stays full. */
+function blocksFor({ compilation }: Variant, positions: number): number {
+  const each = compilation.gpu!.isLight && positions >= LEAST_STAGE * ITEMS_PER_THREAD ? ITEMS_PER_THREAD : 1;
+  return Math.ceil(positions / each / BLOCK_THREADS);
+}
+
 /** All that it needs of the frame and the preconditions is read on construction, before any break. */
 class GpuLaunch {
   private readonly frame: Float64Array;
@@ -90,7 +96,8 @@ class GpuLaunch {
     const { shapes } = reading;
     const read = preconditions.read.bind(preconditions);
     this.scale = preconditions.positionsPerItem;
-    this.to = Math.min(to, from + Math.ceil(MOST_POSITIONS / this.scale));
+    const stoppable = reading.loop.supervisor?.mayStop ? MOST_STOPPABLE_WORK / compilation.gpu!.unpolledWork : Infinity;
+    this.to = Math.min(to, from + Math.ceil(Math.min(MOST_POSITIONS, stoppable) / this.scale));
     this.space = compilation.gpu!.space.map(({ start, count }) => ({ start: read(start), count: read(count) }));
     this.accesses = compilation
       .gpu!.traffic.filter(({ array }) => !shapes.residents.has(array.addressSlot))
@@ -112,11 +119,8 @@ class GpuLaunch {
     );
     // An endless item must not keep the block of a lower one, which throws, from ever starting.
     const mustAllRun = merging.length + perThread.size > 0 || (compilation.canBail && compilation.gpu!.hasLongLoops);
-    const resident = addon().gpu.residentBlocks(variant.code!);
-    const spread = compilation.gpu!.isLight
-      ? Math.max(resident, Math.ceil(positions / BLOCK_THREADS / ITEMS_PER_THREAD))
-      : Infinity;
-    this.mostBlocks = Math.max(1, Math.min(Math.ceil(mostThreads / BLOCK_THREADS), mustAllRun ? resident : spread));
+    const spread = mustAllRun ? addon().gpu.residentBlocks(variant.code!) : blocksFor(variant, positions);
+    this.mostBlocks = Math.max(1, Math.min(Math.ceil(mostThreads / BLOCK_THREADS), spread));
 
     const threads = this.mostBlocks * BLOCK_THREADS;
     for (const [slot, bytes] of perThread) this.own.set(slot, bytes * threads);
@@ -158,20 +162,13 @@ class GpuLaunch {
     const mayBeLong = compilation.gpu!.hasLongLoops || supervisor !== undefined;
     for (const stage of this.stages(moves)) {
       for (const interval of stage.uploads) yield* upload(interval);
-      const blocks =
-        this.laneMemory || this.own.size > 0
-          ? this.mostBlocks
-          : Math.min(this.mostBlocks, Math.ceil((stage.to - stage.from) / BLOCK_THREADS));
+      const blocks = this.laneMemory || this.own.size > 0 ? this.mostBlocks : blocksFor(variant, stage.to - stage.from);
       // An array may have been disposed of during a break.
       for (const [slot, resident] of reading.shapes.residents) this.frame[slot] = resident.address;
       courier.queue.launch(compilation.gpu!.parameters, this.frame, stage.from, stage.to, blocks, mayBeLong);
       stage.downloads.forEach(download);
     }
     const threads = Math.min(this.mostBlocks * BLOCK_THREADS, (this.to - from) * scale);
-    if (regions.length + this.own.size === 0 && !mayBeLong && timeOnCpu === Infinity) {
-      courier.leaveRunning();
-      return { threads, reached: this.to, bailed: undefined, updates: [] };
-    }
     const control = Int32Array.of(NONE, NONE);
     if (compilation.canBail) courier.download(addon().addressOf(control), this.frame[SLOT.control], 8);
     this.merged.forEach(download);
@@ -182,8 +179,7 @@ class GpuLaunch {
     yield* courier.settle();
 
     // The host may have read an array during a break, and so taken its copy for up to date.
-    for (const [slot, resident] of reading.shapes.residents)
-      if (written.has(slot)) yield* resident.useOnGpu(courier, true);
+    for (const [slot, resident] of reading.shapes.residents) if (written.has(slot)) resident.noteWrittenOnGpu();
     const updates = this.laneMemory?.finish() ?? [];
     const last = Math.min(control[CONTROL.lastNeeded], this.to - from - 1);
     const bailed = bitmap && takeBailed(bitmap, from, control[CONTROL.lowestBailed], last);
@@ -250,8 +246,7 @@ class GpuLaunch {
   /** Elements that go there and back unwritten would undo what another thread wrote to them meanwhile. */
   private writesSharedGaps({ downloads, covered }: Moves): boolean {
     const { memories } = this.ready.reading.shapes;
-    const isShared = ({ slot, writes }: Access): boolean =>
-      writes && types.isSharedArrayBuffer(bufferOfView(memories.get(slot)!));
+    const isShared = ({ slot, writes }: Access): boolean => writes && isSharedMemory(bufferOfView(memories.get(slot)!));
     const shared = union(this.accesses.filter(isShared).map(({ slot }) => wholeOf(memories.get(slot)!)));
     const gaps = shared.length > 0 ? without(downloads, covered) : [];
     return sizeOf(without(gaps, shared)) < sizeOf(gaps);
@@ -290,4 +285,21 @@ export function launchOnGpu(ready: Ready, from: number, end: number, timeOnCpu: 
   const most = Math.min(variant.compilation.canBail ? MOST_BAILING_ITEMS : Infinity, longestLaunch(variant), reported);
   const launch = new GpuLaunch(ready, from, Math.min(end, from + most));
   return Courier.lend(supervisor, (courier) => launch.run(courier, timeOnCpu));
+}
+
+/**
+ * Starts a kernel that touches only arrays which are on the GPU already, and does not wait for it: whatever reads them
+ * next does. Says whether it was such a kernel.
+ */
+export function launchOnResidents({ variant, reading: { shapes, loop } }: Ready): boolean {
+  const { gpu, written } = variant.compilation;
+  const positions = loop.total * variant.preconditions.positionsPerItem;
+  if (gpu!.hasLongLoops || positions > MOST_POSITIONS || shapes.residents.size < shapes.memories.size) return false;
+  for (const resident of shapes.residents.values()) if (!resident.isOnGpu) return false;
+  for (const [slot, resident] of shapes.residents) frame[slot] = resident.address;
+  const queue = Courier.queueForUnawaited();
+  queue.take(variant.code!);
+  queue.launch(gpu!.parameters, frame, 0, positions, blocksFor(variant, positions), false);
+  for (const { addressSlot } of written) shapes.residents.get(addressSlot)!.noteWrittenOnGpu();
+  return true;
 }

@@ -99,6 +99,14 @@ export class Resident {
     return this.memory!.address;
   }
 
+  get isOnGpu(): boolean {
+    return this.current !== 'host';
+  }
+
+  noteWrittenOnGpu(): void {
+    this.current = 'gpu';
+  }
+
   useOnHost(writes: boolean): void {
     this.assertLive();
     if (this.current === 'gpu') this.copyOut(this.host);

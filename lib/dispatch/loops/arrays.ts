@@ -46,7 +46,8 @@ const nameFor = (name: string, array: AnyArray): string => `${name} ${Array.isAr
 export function map(user: Pass, array: AnyArray, into: AnyArray | undefined): Work {
   const out = into ?? newOfSpecies(array, user.loop.total);
   const write = visiting(array, (_, result) => `out[i0] = ${result};`);
-  const job = plainJob(wrap(user, { name: nameFor('map', array), values: { array, out }, write }), user);
+  const pass = wrap(user, { name: nameFor('map', array), values: { array, out }, write });
+  const job = plainJob(pass, user, pass);
   return { job: { ...job, data: into ? [array, into] : [array] }, result: () => out };
 }
 

@@ -1,10 +1,9 @@
 /** A copy is right only if nothing else in the loop reaches the same data in another way, while either writes it. */
-import { types } from 'node:util';
 import { addon } from '../../addon';
 import { Unsupported } from '../../compiler/obstacle';
 import type { Table } from '../../compiler/transfers';
 import type { Key, Memory } from '../../compiler/world';
-import { bufferOf, byteLengthOf } from '../intrinsics';
+import { bufferOf, byteLengthOf, isSharedMemory } from '../intrinsics';
 import { aliasesVariables } from '../reading';
 import { frame } from '../shapes';
 import { inBatches, someInBatches, type Steps } from '../steps';
@@ -75,7 +74,7 @@ export function* assertBytesApart({ transfers: { tables }, rows, reading }: Load
   const typed = tables.filter(({ form, elements }) => form !== 'Object' && form !== 'Array' && elements?.isRead);
   if (typed.length === 0) return;
   // A copy goes back whole, over whatever other threads have written meanwhile.
-  const isShared = (row: object): boolean => types.isSharedArrayBuffer(bufferOf(row));
+  const isShared = (row: object): boolean => isSharedMemory(bufferOf(row));
   for (const table of typed.filter(({ elements }) => elements!.isWritten)) {
     if (yield* someRow(rows[table.id], isShared))
       throw refusal('the loop writes shared typed arrays that are held in an array');

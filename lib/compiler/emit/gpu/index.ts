@@ -2,18 +2,32 @@
  * Writes the module for a GPU: `kernel(begin, end, stop, …slots)`. Thread t of T runs the items at the positions
  * `begin + t`, `begin + t + T` and so on, one at a time. It is a lane, so the lanes' own memory has T copies.
  */
-import { arrayOf, accessesIn, writes } from '../../ir/ir';
+import { accessesIn, arrayOf, collect, writes } from '../../ir/ir';
 import { Frame } from '../frame';
 import type { Surroundings } from '../gang';
 import { NO_VECTORS } from '../hints';
-import { Polls, uncountedWork } from '../polls';
-import { emitGang, indicesAt, quantityOf, type Program } from '../program';
+import { chargePerRound, Polls, uncountedWork } from '../polls';
+import { canBail, emitGang, indicesAt, quantityOf, type Program, type Quantity } from '../program';
 import { constant, typed, Writer, type Operand } from '../writer';
 
 /** The threads of a block. */
 export const BLOCK_THREADS = 256;
-/** A launch of lighter items than this is short whatever its range. */
-const HEAVY_ITEM = 256;
+/** Light items run so many to a thread, which can then have the loads of them all in flight at once. */
+export const ITEMS_PER_THREAD = 4;
+const TINY_ITEM = 128;
+/** Every look at the stop word goes to one place in the cache, so only an item of this much work starts with one. */
+const HEAVY_ITEM = 2 ** 14;
+
+export interface GpuTraits {
+  /** The slots that the kernel takes: each doubled, plus one if it is to be passed as an integer. */
+  readonly parameters: Int32Array;
+  /** Whether some item may take very long. */
+  readonly hasLongLoops: boolean;
+  /** Whether every item is so short that starting a thread is much of its cost. */
+  readonly isLight: boolean;
+  /** The most work that an item does, if it does not start with a look at the stop word, and otherwise 1. */
+  readonly unpolledWork: number;
+}
 
 /** The slots travel as the kernel's parameters, which every thread reads from the constant cache. */
 class Parameters extends Frame {
@@ -71,8 +85,11 @@ class StopPolls extends Polls {
   }
 }
 
-export function emitGpuModule(program: Program): { llvm: string; parameters: readonly number[] } {
-  const { main, edge, aliases } = program;
+/** `inverses` are one over the counts of the inner dimensions, or none. */
+export function emitGpuModule(program: Program, inverses: readonly Quantity[]): { llvm: string; traits: GpuTraits } {
+  const { main, edge, aliases, target } = program;
+  const { body } = (edge ?? main).kernel.root;
+  const [work, loops] = [uncountedWork(body, target), collect(body, 'loop')];
   const writer = new Writer();
   const frame = new Parameters(writer);
   const register = (name: string): Operand =>
@@ -83,9 +100,7 @@ export function emitGpuModule(program: Program): { llvm: string; parameters: rea
   ]);
   const exit = writer.label('exit');
   const polls = new StopPolls(writer, exit);
-  const written = accessesIn((edge ?? main).kernel.root.body)
-    .filter(writes)
-    .map(arrayOf);
+  const written = accessesIn(body).filter(writes).map(arrayOf);
   const around: Surroundings = {
     ...{ writer, aliases, frame, polls, exit, copies, lane },
     worker: constant('i64', 0),
@@ -96,10 +111,17 @@ export function emitGpuModule(program: Program): { llvm: string; parameters: rea
   const space = program.space.map(({ start, count }) => ({ start: read(start), count: read(count) }));
   const cursor = writer.variable('i64', writer.binary('add', { type: 'i64', name: '%begin' }, lane));
 
+  // Half a unit keeps the product clear of the integers by more than its rounding error.
+  const divide = (rest: Operand, k: number): Operand => {
+    const inverse = inverses[k - 1];
+    const factor = typeof inverse === 'number' ? constant('double', inverse) : frame.input(inverse.slot, 'double');
+    const ratio = writer.binary('fmul', writer.binary('fadd', writer.cast('sitofp', rest, 'double'), 0.5), factor);
+    return writer.cast('fptosi', ratio, 'i64');
+  };
   const item = (): void => {
     const position = writer.load(cursor);
-    const indices = indicesAt(writer, space, position);
-    if (uncountedWork((edge ?? main).kernel.root.body) >= HEAVY_ITEM) polls.safepoint();
+    const indices = indicesAt(writer, space, position, inverses.length > 0 ? divide : undefined);
+    if (work >= HEAVY_ITEM) polls.safepoint();
     const inside = program.interior
       ?.flatMap(({ first, last }, k) => [
         writer.compare('icmp sge', indices[k], read(first)),
@@ -116,8 +138,19 @@ export function emitGpuModule(program: Program): { llvm: string; parameters: rea
     writer.place(done);
     writer.store(writer.binary('add nsw', position, copies), cursor);
   };
-  const more = (): Operand => writer.compare('icmp slt', writer.load(cursor), { type: 'i64', name: '%end' });
-  writer.repeat('items', more, item, writer.loopHints(['!"llvm.loop.unroll.disable"', ...NO_VECTORS]));
+  const hasMore = (count: number) => (): Operand => {
+    const last = writer.binary('add', writer.load(cursor), writer.binary('mul', copies, count - 1));
+    return writer.compare('icmp slt', last, { type: 'i64', name: '%end' });
+  };
+  const plainLoop = (): string => writer.loopHints(['!"llvm.loop.unroll.disable"', ...NO_VECTORS]);
+  if (work <= TINY_ITEM && !edge && !canBail(program))
+    writer.repeat(
+      'several',
+      hasMore(ITEMS_PER_THREAD),
+      () => Array.from({ length: ITEMS_PER_THREAD }, item),
+      plainLoop(),
+    );
+  writer.repeat('items', hasMore(1), item, plainLoop());
   writer.jump(exit);
   writer.place(exit);
   writer.emit('ret void');
@@ -130,5 +163,11 @@ export function emitGpuModule(program: Program): { llvm: string; parameters: rea
   );
   writer.define(`!nvvm.annotations = !{${marks.join(', ')}}`);
   const header = `define ptx_kernel void @kernel(${names.map((name) => `i64 ${name}`).join(', ')}) nounwind`;
-  return { llvm: writer.module(header), parameters: frame.list };
+  const traits = {
+    parameters: Int32Array.from(frame.list),
+    hasLongLoops: loops.some((loop) => chargePerRound(loop, target) !== undefined),
+    isLight: loops.length === 0,
+    unpolledWork: work >= HEAVY_ITEM ? 1 : work,
+  };
+  return { llvm: writer.module(header), traits };
 }

@@ -1,0 +1,41 @@
+/**
+ * The short way for a call that is like its body's last: one launch, with nothing to copy, check, merge or hand back.
+ * Its captures are read and its guards checked as always.
+ */
+import { deviceOf } from './gpu/choice';
+import type { Pass } from './job';
+import { readingFor, type Ready } from './kernels';
+import { crewOf, gpuLaunches, launch } from './launch';
+import { Call } from './reading';
+import { frame } from './shapes';
+import { atOnce } from './steps';
+import { cpuTarget } from './targets';
+
+/** `site` is that of the pass, as one body may have several wrappers. */
+export type Direct = Pick<Ready, 'entry' | 'variant'> & Pick<Pass, 'site'>;
+
+export function directOf({ site }: Pass, { entry, variant, loader }: Ready): Direct | undefined {
+  const { canBail, laneMemories, distinct, sparesLastItem } = variant.compilation;
+  const isSimple = !loader && !canBail && laneMemories.length + distinct.length === 0 && !sparesLastItem;
+  return isSimple ? { site, entry, variant } : undefined;
+}
+
+/** Gives the milliseconds that went on getting ready, or nothing if no item has run. */
+export function runDirectly(pass: Pass, { site, entry, variant }: Direct, started: number): number | undefined {
+  const { loop } = pass;
+  const { request, compilation, preconditions } = variant;
+  const { ensure, independent = false } = loop.options;
+  const suits =
+    site === pass.site &&
+    variant.code !== undefined &&
+    request.independent === independent &&
+    (compilation.gpu ? deviceOf(loop) === 'gpu' : deviceOf(loop) === 'cpu' && request.target === cpuTarget()) &&
+    !(compilation.inOrder && ensure === 'parallel');
+  const reading = suits && readingFor(entry, { loop, call: new Call(Infinity, Infinity) });
+  if (!reading || reading.wishes.length > 0 || !preconditions.admit(frame)) return undefined;
+  const ready: Ready = { kind: 'ready', entry, variant, reading, loader: undefined };
+  const overhead = performance.now() - started;
+  if (compilation.gpu) return gpuLaunches().launchOnResidents(ready) ? overhead : undefined;
+  atOnce(launch(ready, 0, loop.total, crewOf(loop, ensure !== undefined)));
+  return overhead;
+}
