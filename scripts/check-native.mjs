@@ -25,11 +25,13 @@ const kernels = readdirSync(out)
   .map((file) => join(out, file));
 const instrument = instrumenter(execFileSync('g++', ['-dumpmachine'], { encoding: 'utf8' }).trim());
 
-const sources = [...cppFilesIn('native/pool'), ...cppFilesIn('test/native')].filter((file) => file.endsWith('.cc'));
+const sources = ['native/pool', 'native/pgas', 'test/native']
+  .flatMap(cppFilesIn)
+  .filter((file) => file.endsWith('.cc'));
 const flags = ['-std=c++17', '-O1', '-g', '-Wall', '-Wextra', '-Werror', '-fno-sanitize-recover=all', '-Inative'];
 for (const sanitizer of /** @type {const} */ (['thread', 'address'])) {
   const checks = `-fsanitize=${sanitizer === 'address' ? 'address,undefined' : sanitizer}`;
-  console.error(`Testing the pool, the safepoints and ${kernels.length} generated kernels with ${checks}`);
+  console.error(`Testing the pool, the safepoints, UPC and ${kernels.length} generated kernels with ${checks}`);
   const test = join(out, `test-${sanitizer}`);
   run('g++', [...flags, checks, ...sources, '-pthread', '-ldl', '-rdynamic', '-o', test]);
   const replays = kernels.flatMap((kernel) => [instrument(kernel, sanitizer), kernel.replace(/ll$/, 'launch')]);

@@ -30,4 +30,5 @@ void testStepper();
 void testPool();
 void testCores();
 void testSafepoints();
+void testPgas();
 void testReplay(const char* library, const char* recording);

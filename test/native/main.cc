@@ -1,5 +1,6 @@
-// Tests native/pool without Node or LLVM, so that the sanitizers see all of it. scripts/check-native.mjs runs this.
-// The arguments are pairs: a library that holds a generated kernel, and a launch of it to replay.
+// Tests native/pool and native/pgas without Node or LLVM, so that the sanitizers see all of it.
+// scripts/check-native.mjs runs this. The arguments are pairs: a library that holds a generated kernel, and a launch of
+// it to replay.
 #include "check.h"
 
 int main(int count, char** arguments) {
@@ -8,5 +9,6 @@ int main(int count, char** arguments) {
   testCores();
   testPool();
   testSafepoints();
+  testPgas();
   std::puts("ok");
 }
