@@ -66,6 +66,17 @@ describe('toDevice', () => {
     });
   });
 
+  test('is no typed array to the builtins, in compiled code as in V8', () => {
+    compiled((api) =>
+      api.parallelMap([0, 1], (_, __, ___, array) => ArrayBuffer.isView(array), {
+        args: [api.toDevice(new Int8Array(2))],
+      }),
+    );
+    const bins = toDevice(new Int32Array(4)) as never as Int32Array;
+    const error = thrownBy(() => parallelFor(9, (i) => Atomics.add(bins, i & 3, 1), { ensure: 'native' }));
+    expect(error).toBeInstanceOf(TypeError);
+  });
+
   test('refuses bad input, and any use after it is disposed of', () => {
     const array = toDevice(new Float32Array(2));
     expect(thrownBy(() => toDevice([1] as never))).toMatchObject({ code: 'ERR_INVALID_ARG_TYPE' });
@@ -156,6 +167,21 @@ describe.skipIf(process.platform !== 'linux')(
         { env: { ...env, FAKE_GPU_FAILS: '1' } },
       );
       expect(stdout).toBe('ERR_KERNEL_GPU\n1');
+    });
+
+    test("'auto' does not read the captures of a short loop again and again, once a device array exists", () => {
+      const { stdout } = runScript(
+        `const { parallelFor, toDevice } = require('abreast');
+      const { prototype } = require('node:inspector').Session;
+      const [out, { post }] = [new Float64Array(8), prototype];
+      let posts = 0;
+      prototype.post = function (...given) { posts++; return post.apply(this, given); };
+      toDevice(out);
+      for (let k = 0; k < 1000; k++) parallelFor(8, (i) => { out[i] += i; }, { device: 'auto' });
+      console.log(posts > 0 && posts < 200);`,
+        { env },
+      );
+      expect(stdout).toBe('true');
     });
 
     test("'auto' does not start the driver for a program that the CPU soon ends", () => {

@@ -51,6 +51,8 @@ export interface ArrayShape extends Memory {
   readonly form: ArrayClass | 'DataView';
   /** Other threads can see it. */
   readonly isShared: boolean;
+  /** It is from `toDevice`, so V8's builtins take it for no typed array. */
+  readonly isResident?: boolean;
 }
 
 export interface FunctionShape {

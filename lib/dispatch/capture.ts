@@ -58,7 +58,8 @@ function isSameAnswer(given: unknown, found: unknown): boolean {
         a.reference === b.reference &&
         a.form === b.form &&
         a.addressSlot === b.addressSlot &&
-        a.isShared === b.isShared
+        a.isShared === b.isShared &&
+        a.isResident === b.isResident
       );
     case 'object':
       return b?.kind === 'object' && a.reference === b.reference && a.form === b.form;

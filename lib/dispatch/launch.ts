@@ -4,7 +4,7 @@ import { addon, type LaunchArguments } from '../addon';
 import { CONTROL, MOST_DERIVED, SLOT, undoBytesFor } from '../compiler/frame';
 import type { Obstacle } from '../compiler/obstacle';
 import type * as GpuLaunches from './gpu/launch';
-import { bufferOfView, isResizable } from './intrinsics';
+import { bufferOfView, isResizable, isSharedMemory } from './intrinsics';
 import type { Ready } from './kernels';
 import { threadsFor, type Loop } from './loop';
 import { LaneMemory, longestLaunch, type Update } from './merges';
@@ -102,7 +102,10 @@ function* takeAndClear(bitmap: Int32Array, first: number, lowest: number, last: 
 /** The buffers that a task must own in order to run while JavaScript does. Nothing, if that would not keep them safe. */
 function pinsFor(views: readonly (ArrayBufferView | undefined)[]): ArrayBuffer[] | undefined {
   const buffers = views.flatMap((view) => (view ? bufferOfView(view) : [])).filter(types.isArrayBuffer);
-  return addon().canPin && !buffers.some(isResizable) ? buffers : undefined;
+  // A plain buffer that is shared does not own its memory, which is used again once it has been detached.
+  return addon().canPin && !buffers.some((buffer) => isResizable(buffer) || isSharedMemory(buffer))
+    ? buffers
+    : undefined;
 }
 
 /** Gives the milliseconds that it took, summed over the threads, or nothing if it could not start. */
@@ -163,8 +166,8 @@ export function* launch(
     spareUndoLog = undefined;
     frame[SLOT.undo] = addon().addressOf(undoLog);
   }
-  for (const [slot, resident] of shapes.residents)
-    resident.useOnHost(compilation.written.some(({ addressSlot }) => addressSlot === slot));
+  const written = shapes.residentsAmong(compilation.written);
+  for (const resident of shapes.residents.values()) resident.useOnHost(written.includes(resident));
   const laneMemory = laneMemories.length > 0 ? new LaneMemory(compilation, shapes, threads) : undefined;
 
   const own = supervisor ? frame.slice(0, shapes.slots + MOST_DERIVED) : frame;
@@ -172,7 +175,11 @@ export function* launch(
   let spent;
   if (supervisor) {
     const views = [own, bitmap, undoLog, ...shapes.memories.values(), ...(laneMemory?.views() ?? [])];
-    spent = yield* runAsTask(supervisor, given, views, (done) => supervisor.advance(loop, from + done / scale));
+    try {
+      spent = yield* runAsTask(supervisor, given, views, (done) => supervisor.advance(loop, from + done / scale));
+    } finally {
+      for (const resident of written) resident.noteWritten('host');
+    }
     if (spent === undefined) return NO_THREAD;
     control.set(new Int32Array(own.buffer, 8 * SLOT.control, 2));
   } else spent = runHere(given, crew.openMp);

@@ -4,7 +4,7 @@
  */
 import { deviceOf } from './gpu/choice';
 import { hasGpu } from './gpu/device';
-import { mayHaveResidents } from './gpu/residents';
+import { mayHaveResidents, residentOf } from './gpu/residents';
 import { leaveToV8, runUntilDue, type Job, type Work } from './job';
 import { log } from './log';
 import type * as Native from './native';
@@ -43,6 +43,8 @@ const SHORT_ITEM = 0.05;
 /** One that looks shorter than this runs there at once, without reading its captures. So does one of a few items. */
 const PROMPT = 0.25;
 const FEW_ITEMS = 2048;
+/** Looking for device arrays reads the captures, which would be much of a call shorter than this. */
+const WORTH_A_LOOK = 0.5;
 
 const UNSAMPLED = { mayCompile: true, forced: false, plan: undefined, timeInV8: Infinity, allowance: Infinity };
 
@@ -188,6 +190,14 @@ function runPromptly(job: Job): number {
   return done;
 }
 
+/** Data that is on the GPU already decides for it. A short loop that had none is not searched until it slows down. */
+function mayUseResidents({ site, loop, data = [] }: Job): boolean {
+  if (!mayHaveResidents() || deviceOf(loop) === 'cpu') return false;
+  if (deviceOf(loop) === 'gpu' || site.hadResidents !== false) return true;
+  const time = loop.total * (site.isWarm ? site.nativeTimePerItem : site.timePerItem);
+  return time > WORTH_A_LOOK || loop.args.some(residentOf) || data.some(residentOf);
+}
+
 export function* stepsOf(job: Job): Steps {
   const { loop } = job;
   const { supervisor, total } = loop;
@@ -198,15 +208,14 @@ export function* stepsOf(job: Job): Steps {
   const forced = plan !== undefined || loop.options.ensure !== undefined;
   const device = deviceOf(loop);
   let onGpu = device === 'gpu';
-  // Data that is on the GPU already decides for it, and V8 would have to fetch it all.
-  const seeksResidents = device === 'auto' && mayHaveResidents() && hasGpu();
+  const seeksResidents = device === 'auto' && (forced ? mayHaveResidents() : mayUseResidents(job)) && hasGpu();
   let samples = !forced && (total === 0 || (!onGpu && maySample(job)));
   let from = 0;
   if (samples && !seeksResidents && supervisor?.isAsync && isPrompt(job) && (from = runPromptly(job)) === total) return;
   if (supervisor?.isAsync || seeksResidents || (!forced && !samples && !onGpu)) {
     const seen = yield* loadNative().preview(job, from);
     from = seen.reached;
-    onGpu ||= seeksResidents && seen.hasResidents;
+    if (seeksResidents) onGpu = job.site.hadResidents = seen.hasResidents;
     samples = !forced && !onGpu && (samples || seen.hasShortItems);
   }
   if (samples) return yield* runAdaptively(job, from);
@@ -218,7 +227,7 @@ export function complete<T>({ job, result }: Work<T>): T {
   const { supervisor, options } = job.loop;
   if (supervisor) return supervisor.run(stepsOf(job), result);
   const isOrdinary = !plans && !staysInV8;
-  const hasRun = isOrdinary && ((!options.ensure && !mayHaveResidents() && ranUntimed(job)) || ranDirectly(job));
+  const hasRun = isOrdinary && ((!options.ensure && !mayUseResidents(job) && ranUntimed(job)) || ranDirectly(job));
   if (!hasRun) atOnce(stepsOf(job));
   return result();
 }

@@ -150,6 +150,12 @@ export class Shapes {
     return this.memories.get(addressSlot)!;
   }
 
+  residentsAmong(memories: readonly Memory[]): Resident[] {
+    return this.residents.size === 0
+      ? []
+      : memories.flatMap(({ addressSlot }) => this.residents.get(addressSlot) ?? []);
+  }
+
   private ofObject(given: object): Shape {
     const resident = residentOf(given);
     if (resident?.isDisposed) return DISPOSED;
@@ -181,6 +187,7 @@ export class Shapes {
       addressSlot,
       lengthSlot: addressSlot + 1,
       isShared,
+      isResident: resident !== undefined,
     } as const;
     this.provide(shape, object as TypedArray, length);
     if (resident) this.residents.set(addressSlot, resident);

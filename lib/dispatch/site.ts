@@ -34,6 +34,8 @@ export class Site {
   /** Whether it spent long on copying plain arrays and objects. */
   copies = false;
   hasTried = false;
+  /** Whether it used a device array, when `'auto'` last looked. */
+  hadResidents: boolean | undefined;
   hasWarned = false;
   readonly wrappers = new Map<string, { readonly body: AnyFunction; readonly site: Site }>();
   kernels: Kernels | undefined;

@@ -43,9 +43,10 @@ function divisorOf(affinity: AffinityFunction): Dealing | undefined {
 function arrayOf(affinity: AffinityFunction): Dealing | undefined {
   const probe = new Probe();
   try {
-    affinity(probe as unknown as number);
+    if ((affinity(probe as unknown as number) as unknown) !== probe) return undefined;
   } catch {
-    // A shared array throws, having told the probe. Anything else will throw again for a real index, if it should.
+    // It will throw again for a real index, if it should.
+    return undefined;
   }
   return probe.array && { block: probe.array.block, array: probe.array };
 }

@@ -9,13 +9,21 @@ import { freedError, type Window } from './objects';
 import { SharedPointer, spanOf } from './pointer';
 import { Axis } from './shapes';
 
-/** Given as an index, it learns which array it was given to. */
+/** Given to `pointer` as an index, it learns the array and comes back. A function that does more with either throws. */
 export class Probe {
   array: SharedArray | undefined;
+
+  givenTo(array: SharedArray): never {
+    this.array = array;
+    return this as never;
+  }
+
+  valueOf(): never {
+    throw new TypeError('A probe is no number');
+  }
 }
 
 function indexError(array: SharedArray, i: unknown): Error {
-  if (i instanceof Probe) i.array = array;
   if (typeof i !== 'number') return invalidType('The index', 'a number', i);
   return upcError('ERR_UPC_OUT_OF_BOUNDS', `Index ${i} is not in a shared array of length ${array.length}`, RangeError);
 }
@@ -83,6 +91,7 @@ export class SharedArray<Type extends ElementType = ElementType> {
   /** As in C, `i` may be one past the end. */
   pointer(i = 0): SharedPointer<Type> {
     const { window, block, cursor } = this;
+    if (typeof i === 'object' && (i as unknown) instanceof Probe) return (i as Probe).givenTo(this);
     if (!(Number.isInteger(i) && i >= 0 && i <= this.length)) throw indexError(this, i);
     if (!cursor.isActive) return new SharedPointer<Type>(window, block, 0, 0, 0).add(i);
     const { index, phase, start } = cursor;

@@ -90,8 +90,8 @@ export interface Thread {
   reaches(thread: number): boolean;
   detach(buffer: ArrayBuffer): void;
 
-  get(...args: [...Place, to: Memory, bytes: number]): void;
-  put(...args: [...Place, from: Memory, bytes: number]): void;
+  get(...args: [...Place, to: Memory, bytes: number, isStrict?: boolean]): void;
+  put(...args: [...Place, from: Memory, bytes: number, isStrict?: boolean]): void;
   fill(...args: [...Place, value: number, bytes: number]): void;
   copy(...args: [...Place, ...Place, bytes: number]): void;
   checkSpan(...span: Span): void;

@@ -182,7 +182,7 @@ export class Window {
   fetch(thread: number, at: number, isStrict: boolean): unknown {
     const element = this.typed();
     if (isStrict) fence();
-    self().get(this.object.id, thread, this.byteOf(at), element.staging, element.bytes);
+    self().get(this.object.id, thread, this.byteOf(at), element.staging, element.bytes, isStrict);
     if (isStrict) fence();
     return element.unpack();
   }
@@ -191,7 +191,7 @@ export class Window {
     const element = this.typed();
     element.pack(value);
     if (isStrict) fence();
-    self().put(this.object.id, thread, this.byteOf(at), element.staging, element.bytes);
+    self().put(this.object.id, thread, this.byteOf(at), element.staging, element.bytes, isStrict);
     if (isStrict) fence();
   }
 

@@ -55,7 +55,7 @@ function errorOf({ report, thrown, exitCode }: Ending, thread: number): Error {
     return Object.assign(upcError('ERR_UPC_GLOBAL_EXIT', message), report);
   }
   if (!thrown) {
-    const message = `Thread ${thread} exited with code ${exitCode} before its program had ended`;
+    const message = `Thread ${thread} exited with code ${exitCode}${report ? '' : ' before its program had ended'}`;
     return Object.assign(upcError('ERR_UPC_THREAD_EXIT', message), { status: exitCode });
   }
   const { value } = thrown;
@@ -80,7 +80,7 @@ async function runJob(job: Job, member: Omit<Membership, 'thread'>): Promise<unk
     worker.on('error', (value) => (ending.thrown = { value }));
     return new Promise((resolve) =>
       worker.on('exit', (exitCode) => {
-        if (ending.thrown || !ending.report || 'status' in ending.report) fail(thread);
+        if (ending.thrown || exitCode !== 0 || !ending.report || 'status' in ending.report) fail(thread);
         resolve({ ...ending, exitCode });
       }),
     );

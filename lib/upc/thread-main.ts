@@ -69,14 +69,32 @@ function abort(): void {
   self().abort();
 }
 
+function canClone(value: unknown): boolean {
+  try {
+    structuredClone(value);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Node sends an error as mere text if a property cannot be cloned, as a pointer cannot. A DOMException's are accessors. */
+function portable(error: unknown): unknown {
+  if (!(error instanceof Error)) return error;
+  if (!(error instanceof DOMException)) {
+    for (const key of Object.getOwnPropertyNames(error))
+      if (!canClone(Reflect.get(error, key))) Reflect.deleteProperty(error, key);
+    return error;
+  }
+  return Object.assign(new Error(error.message), { name: error.name, code: error.code, stack: error.stack });
+}
+
 process.on('exit', abort);
 main().catch((error: unknown) => {
   abort();
-  // An uncaught exception reaches the main thread with its class and properties, which a message would lose. A
-  // DOMException's are accessors, and are lost either way.
+  // An uncaught exception reaches the main thread with its class and properties, which a message would lose.
   process.removeAllListeners('uncaughtException');
   process.nextTick(() => {
-    if (!(error instanceof DOMException)) throw error;
-    throw Object.assign(new Error(error.message), { name: error.name, code: error.code, stack: error.stack });
+    throw portable(error);
   });
 });

@@ -199,15 +199,25 @@ Value detach(Runtime&, Info info) {
   return {};
 }
 
+// A strict access must not be torn, and the transport moves no more than a word in one piece.
+std::optional<pgas::Guard> guardIf(Runtime& self, Value isStrict, pgas::Address at, int64_t bytes) {
+  if (bytes <= 8 || !isStrict.ToBoolean()) return std::nullopt;
+  return std::optional<pgas::Guard>(std::in_place, self.transport, self.sync, at.thread);
+}
+
 Value get(Runtime& self, Info info) {
   const int64_t bytes = toCount(info[4], "bytes");
-  self.transport.get(toBytes(info[3], bytes), self.heap.resolve(toPlace(self, info), bytes), bytes);
+  const pgas::Address from = self.heap.resolve(toPlace(self, info), bytes);
+  const auto guard = guardIf(self, info[5], from, bytes);
+  self.transport.get(toBytes(info[3], bytes), from, bytes);
   return {};
 }
 
 Value put(Runtime& self, Info info) {
   const int64_t bytes = toCount(info[4], "bytes");
-  self.transport.put(self.heap.resolve(toPlace(self, info), bytes), toBytes(info[3], bytes), bytes);
+  const pgas::Address to = self.heap.resolve(toPlace(self, info), bytes);
+  const auto guard = guardIf(self, info[5], to, bytes);
+  self.transport.put(to, toBytes(info[3], bytes), bytes);
   return {};
 }
 

@@ -29,6 +29,7 @@ struct ArenaHead {
 };
 
 constexpr int32_t kRecords = 1 << 20;
+constexpr uint64_t kNoticesKept = 1024;
 constexpr int64_t kMailboxBytes = 32 << 10;
 
 struct Arena {
@@ -42,6 +43,10 @@ struct Control {
   alignas(64) int64_t blockedOn;
   // Counts the times that another thread freed an object which this one may hold.
   alignas(64) uint64_t notices;
+  // The latest of those objects, in a ring.
+  int64_t freed[kNoticesKept];
+  // Held to use `freed`, and during a strict access to one of this thread's elements that is wider than a word.
+  alignas(64) uint32_t guard;
   alignas(64) std::byte mailboxes[2][kMailboxBytes];
   Arena single;
   Arena spread;  // Only thread 0's is used.

@@ -14,6 +14,10 @@ Object objectOf(ObjectId id, int owner, const Record& record) {
   return {id, owner, record.offset, record.total, record.blockBytes, record.partBytes};
 }
 
+Address freedAt(const Transport& transport, int thread, uint64_t notice) {
+  return controlOf(transport, thread, offsetof(Control, freed) + notice % kNoticesKept * sizeof(ObjectId));
+}
+
 }  // namespace
 
 Heap::Name Heap::nameOf(ObjectId id) const {
@@ -75,7 +79,9 @@ void Heap::free(ObjectId id) {
   arena.store(name.record, record);
   for (int thread = 0; thread < transport_.threads && record.holders > 1; thread++) {
     if (thread == transport_.me || !(record.holderBits >> thread % 64 & 1)) continue;
-    transport_.update(controlOf(transport_, thread, offsetof(Control, notices)), Width::k64, Update::kAdd, 1);
+    const Guard guard(transport_, sync_, thread);
+    const Address notices = controlOf(transport_, thread, offsetof(Control, notices));
+    write(transport_, freedAt(transport_, thread, transport_.update(notices, Width::k64, Update::kAdd, 1)), id);
   }
 }
 
@@ -102,8 +108,20 @@ bool Heap::hasNotices() {
 }
 
 std::vector<ObjectId> Heap::retired() {
-  noticesSeen_ = read<uint64_t>(transport_, controlOf(transport_, transport_.me, offsetof(Control, notices)));
   std::vector<ObjectId> ids;
+  {
+    const Guard guard(transport_, sync_, transport_.me);
+    uint64_t next = noticesSeen_;
+    noticesSeen_ = read<uint64_t>(transport_, controlOf(transport_, transport_.me, offsetof(Control, notices)));
+    if (noticesSeen_ - next <= kNoticesKept) {
+      for (; next < noticesSeen_; next++) {
+        const auto id = read<ObjectId>(transport_, freedAt(transport_, transport_.me, next));
+        if (held_.count(id)) ids.push_back(id);
+      }
+      return ids;
+    }
+  }
+  // The ring has wrapped round.
   for (const auto& [id, object] : held_) {
     if (lockArena(object.owner).load(nameOf(id).record).state == Record::kRetired) ids.push_back(id);
   }

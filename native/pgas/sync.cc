@@ -202,4 +202,9 @@ void Sync::retire(Address word) {
   transport_.wakeOne(word);
 }
 
+Guard::Guard(Transport& transport, Sync& sync, int thread)
+    : sync_(sync), word_(controlOf(transport, thread, offsetof(Control, guard))) {
+  sync_.lockBriefly(word_);
+}
+
 }  // namespace abreast::pgas

@@ -85,4 +85,16 @@ class Sync {
   bool hasNotified_ = false;
 };
 
+// Holds the `guard` of a thread's `Control`. No other lock may be taken meanwhile.
+class Guard {
+ public:
+  Guard(Transport& transport, Sync& sync, int thread);
+  ~Guard() { sync_.unlock(word_); }
+  Guard(const Guard&) = delete;
+
+ private:
+  Sync& sync_;
+  const Address word_;
+};
+
 }  // namespace abreast::pgas

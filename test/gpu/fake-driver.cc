@@ -25,17 +25,19 @@ struct Module {
   int parameters;
 };
 
-// The first stream that a queue makes is its upload stream, whose work is done at once. The others have a thread each.
+// Of all the streams.
+std::atomic<int> unfinishedWork{0};
+
+// Each has a thread of its own.
 class Stream {
  public:
-  explicit Stream(bool isImmediate) : isImmediate_(isImmediate) {
-    if (!isImmediate) std::thread([this] { serve(); }).detach();
+  Stream() {
+    std::thread([this] { serve(); }).detach();
   }
 
   void add(std::function<void()> work) {
-    if (isImmediate_) return work();
     const std::lock_guard lock(mutex_);
-    unfinished_++;
+    unfinished_++, unfinishedWork++;
     work_.push_back(std::move(work));
     added_.notify_one();
   }
@@ -44,7 +46,7 @@ class Stream {
 
  private:
   void serve() {
-    for (;; unfinished_--) {
+    for (;; unfinished_--, unfinishedWork--) {
       std::unique_lock lock(mutex_);
       added_.wait(lock, [this] { return !work_.empty(); });
       const auto work = std::move(work_.front());
@@ -54,7 +56,6 @@ class Stream {
     }
   }
 
-  const bool isImmediate_;
   std::atomic<int> unfinished_{0};
   std::mutex mutex_;
   std::condition_variable added_;
@@ -72,7 +73,6 @@ int await(Test test) {
 std::mutex heapMutex;
 auto& blocks = *new std::map<char*, size_t>;
 size_t used = 0;
-std::atomic<int> unfinishedKernels{0};
 
 size_t capacity() {
   return getenv("FAKE_GPU_BYTES") ? strtoull(getenv("FAKE_GPU_BYTES"), nullptr, 10) : size_t{1} << 32;
@@ -107,7 +107,7 @@ int cuMemAlloc_v2(char** address, size_t bytes) {
 }
 
 int cuMemFree_v2(char* address) {
-  await([] { return unfinishedKernels == 0; });
+  await([] { return unfinishedWork == 0; });
   const std::lock_guard lock(heapMutex);
   const size_t bytes = blocks.at(address);
   munmap(address + roundUp(bytes, 256) - roundUp(bytes, kPage), roundUp(bytes, kPage) + kPage);
@@ -119,11 +119,13 @@ int cuMemFree_v2(char* address) {
 int cuMemHostAlloc(void** memory, size_t bytes, unsigned) { return *memory = malloc(bytes), 0; }
 int cuMemFreeHost(void* memory) { return free(memory), 0; }
 
-int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
+int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
   return stream->add([=] { memcpy(to, from, bytes); }), 0;
 }
-int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
-  return cuMemcpyHtoDAsync_v2(to, from, bytes, stream);
+// A slow bus shows a launch that does not wait for its data.
+int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
+  stream->add([=] { std::this_thread::sleep_for(std::chrono::nanoseconds(bytes / 2)); });
+  return cuMemcpyDtoHAsync_v2(to, from, bytes, stream);
 }
 int cuMemsetD32Async(uint32_t* to, unsigned word, size_t count, Stream* stream) {
   return stream->add([=] { std::fill_n(to, count, word); }), 0;
@@ -144,19 +146,14 @@ int cuLaunchKernel(Module* function, unsigned count, unsigned, unsigned, unsigne
   if (getenv("FAKE_GPU_FAILS")) return 719;
   std::vector<int64_t> frame;
   for (int k = 0; k < function->parameters; k++) frame.push_back(*given[k]);
-  unfinishedKernels++;
   stream->add([run = function->run, frame, count] {
     // Backwards, as nothing promises an order.
     for (int64_t thread = int64_t{count} * kThreads; thread-- > 0;) run(frame.data(), thread, count, 0);
-    unfinishedKernels--;
   });
   return 0;
 }
 
-int cuStreamCreate(Stream** stream, unsigned) {
-  static thread_local int made = 0;
-  return *stream = new Stream(made++ % 3 == 0), 0;
-}
+int cuStreamCreate(Stream** stream, unsigned) { return *stream = new Stream, 0; }
 int cuStreamDestroy_v2(Stream*) { return 0; }
 int cuStreamQuery(Stream* stream) { return stream->isIdle() ? 0 : (std::this_thread::yield(), 600); }
 int cuStreamSynchronize(Stream* stream) {

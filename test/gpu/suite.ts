@@ -337,3 +337,78 @@ describe('promises and stopping', () => {
     assert.equal(out[511], 511);
   });
 });
+
+describe('a device array that a pending call uses', () => {
+  const copy = (i: number, out: Float64Array, array: abreast.DeviceArray<Float64Array>, k: number): void => {
+    out[i] = array[k + i];
+  };
+  const onGpu = (array: abreast.DeviceArray<Float64Array>, k: number): number => {
+    const out = new Float64Array(1);
+    parallelFor(1, copy, { ...GPU, args: [out, array, k] });
+    return out[0];
+  };
+
+  /** Runs `act` during the call's upload of a large array, and gives what the call gave or the code that it threw. */
+  async function duringUpload(act: (array: abreast.DeviceArray<Float64Array>) => void) {
+    const array = toDevice(new Float64Array(8 << 20));
+    const options = { ...GPU, args: [new Float64Array(1), array, 0] as [Float64Array, typeof array, number] };
+    await promises.parallelFor(1, copy, options);
+    array[1] = 1;
+    await sleep(1);
+    const call = promises.parallelFor(1, copy, options);
+    act(array);
+    return { array, code: await call.catch(({ code }) => code) };
+  }
+
+  test('has arrived before another call reads it', async () => {
+    const array = toDevice(new Float64Array(1 << 20));
+    const last = async (): Promise<number> => {
+      const out = new Float64Array(1);
+      await promises.parallelFor(1, copy, { ...GPU, args: [out, array, array.length - 1] });
+      return out[0];
+    };
+    for (let k = 1; k < 20; k++) {
+      array[array.length - 1] = k;
+      assert.deepEqual(await sleep(1).then(() => Promise.all([last(), last()])), [k, k]);
+    }
+  });
+
+  test('can be disposed of', async () => {
+    assert.equal((await duringUpload((array) => array[Symbol.dispose]())).code, 'ERR_KERNEL_DETACHED');
+  });
+
+  test('keeps what is written to its other elements', async () => {
+    const { array } = await duringUpload((array) => (array[9] = 7));
+    assert.deepEqual([array[9], onGpu(array, 9)], [7, 7]);
+  });
+
+  for (const device of ['cpu', 'gpu'] as const) {
+    test(`is the same on both sides after a call on the ${device} that was looked at and stopped`, async () => {
+      const array = toDevice(new Float64Array(1));
+      const count = (i: number): void => {
+        while (array[i] !== -1) array[i]++;
+      };
+      const controller = new AbortController();
+      const options = { device, ensure: 'native', signal: controller.signal } as const;
+      const call = promises.parallelFor(1, count, options);
+      const look = (): number => (device === 'cpu' ? onGpu(array, 0) : array[0]);
+      for (let k = 0; k < 2; k++) await sleep(400).then(look);
+      await sleep(20);
+      controller.abort('stop');
+      await assert.rejects(call, (reason) => reason === 'stop');
+      assert.ok(array[0] > 0);
+      assert.equal(onGpu(array, 0), array[0]);
+    });
+  }
+
+  test('is not written by a kernel whose call has timed out', async () => {
+    const zeros = new Float32Array(8 << 20);
+    const array = toDevice(zeros);
+    const fill = (i: number): number => (array[i] = Math.exp(i % 7));
+    await promises.parallelFor(array.length, fill, GPU);
+    await promises.parallelFor(array.length, fill, { ...GPU, timeout: 15 }).catch(() => {});
+    array.write(zeros);
+    await sleep(500);
+    assert.equal(array.read().findIndex(Boolean), -1);
+  });
+});

@@ -11,7 +11,7 @@ import type { JsValue } from './values';
 
 const LIBRARY: ObjectShape = { kind: 'object', reference: -1, form: 'Object' };
 const SOURCES: Readonly<Record<string, object>> = { ...FUNCTIONS, ...HELPERS, ...METHODS };
-const GLOBALS: Readonly<Record<string, unknown>> = { Math, Number, BigInt, NaN, Infinity, undefined };
+const GLOBALS: Readonly<Record<string, unknown>> = { ArrayBuffer, Math, Number, BigInt, NaN, Infinity, undefined };
 
 const names: string[] = ['this'];
 const shapes = new Map<string, Shape>();

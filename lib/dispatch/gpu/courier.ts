@@ -40,6 +40,11 @@ export function allocate(bytes: number): GpuMemory | undefined {
   return memory.address === 0 ? undefined : memory;
 }
 
+function hasSettled(time: number): boolean {
+  if (unsettled?.queue.waitFor(time)) unsettled = undefined;
+  return !unsettled;
+}
+
 export class Courier {
   readonly queue = new (addon().gpu.Queue)();
   private readonly threads = Math.min(machine().cores, MOST_COPYING_THREADS);
@@ -47,6 +52,8 @@ export class Courier {
   private scratch: { readonly memory: GpuMemory; readonly bytes: number } | undefined;
   private wanted: Download[] = [];
   private requested = 0;
+  /** Its call was given up, and its launches have yet to end. */
+  private isStopping = false;
 
   /** Runs `use` with a courier, and stops whatever it started if it does not come to its end. */
   static *lend<T>(supervisor: Supervisor | undefined, use: (courier: Courier) => Steps<T>): Steps<T> {
@@ -54,9 +61,10 @@ export class Courier {
       idleTimer = setTimeout(() => idle.forEach((each) => each.dropScratch()), IDLE_LIFE).unref();
       process.once('exit', () => busy.forEach((each) => each.queue.stop(LONGEST_WAIT)));
     }
-    while (unsettled && !unsettled.queue.waitFor(LONGEST_WAIT));
-    unsettled = undefined;
-    const courier = idle.pop() ?? new Courier();
+    // A call that must take breaks waits only in `after`, and on a queue that it can stop.
+    while (!supervisor && !hasSettled(LONGEST_WAIT));
+    const at = idle.findLastIndex((each) => each !== unsettled);
+    const courier = at < 0 ? new Courier() : idle.splice(at, 1)[0];
     courier.supervisor = supervisor;
     busy.add(courier);
     let isDone = false;
@@ -66,11 +74,13 @@ export class Courier {
       return result;
     } finally {
       [courier.supervisor, courier.wanted, courier.requested] = [undefined, [], 0];
-      courier.giveBack(isDone);
+      courier.isStopping = !isDone;
+      if (isDone) courier.giveBack();
+      else courier.keepStopping(LONGEST_WAIT);
     }
   }
 
-  /** For launches that run on after their calls. Whatever uses the GPU next comes after them. */
+  /** For launches that run on after their calls. Whatever uses a device array next comes after them. */
   static queueForUnawaited(): GpuQueue {
     if (idle.length === 0) idle.push(new Courier());
     return (unsettled ??= idle.at(-1)!).queue;
@@ -121,14 +131,31 @@ export class Courier {
     yield* this.until((time) => this.queue.waitFor(time));
   }
 
-  /** Launches that wait behind another call's cannot be stopped yet. After a failure of the driver, the queue is dropped. */
-  private giveBack(isDone: boolean, time = LONGEST_WAIT): void {
+  /** Waits for the launches that have outlived their calls, and may be using an array that `writer` last wrote. */
+  after(writer: Courier | undefined): Steps {
+    return this.until((time) => hasSettled(time) && (writer?.hasStopped(time) ?? true));
+  }
+
+  /** Launches that have no polls, or wait behind another call's, take a while. A queue whose driver fails is dropped. */
+  hasStopped(time: number): boolean {
+    if (!this.isStopping) return true;
     try {
-      if (!isDone && !this.queue.stop(time)) return void setTimeout(() => this.giveBack(false, 0), RETRY_AFTER).unref();
-      idle.push(this);
+      if (!this.queue.stop(time)) return false;
+      this.giveBack();
     } catch {
       // The call has its own error to give.
+      busy.delete(this);
     }
+    this.isStopping = false;
+    return true;
+  }
+
+  private keepStopping(time: number): void {
+    if (!this.hasStopped(time)) setTimeout(() => this.keepStopping(0), RETRY_AFTER).unref();
+  }
+
+  private giveBack(): void {
+    idle.push(this);
     busy.delete(this);
     if (this.scratch) idleTimer!.refresh();
   }

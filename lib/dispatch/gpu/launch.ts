@@ -140,20 +140,28 @@ class GpuLaunch {
 
   /** `timeOnCpu` is what moving the data must not exceed. */
   *run(courier: Courier, timeOnCpu: number): Steps<Launched | Obstacle> {
+    const { variant, reading } = this.ready;
+    const { shapes } = reading;
+    const placed = this.place(courier, timeOnCpu);
+    if ('cause' in placed) return placed;
+    courier.queue.take(variant.code!);
+    for (const resident of shapes.residents.values()) yield* resident.useOnGpu(courier);
+    try {
+      return yield* this.runStages(courier, placed.regions, placed.moves);
+    } finally {
+      for (const resident of shapes.residentsAmong(variant.compilation.written)) resident.noteWritten('gpu', courier);
+    }
+  }
+
+  private *runStages(courier: Courier, regions: readonly Region[], moves: Moves): Steps<Launched> {
     const { from, scale } = this;
     const { variant, reading } = this.ready;
     const { compilation } = variant;
     const { supervisor } = reading.loop;
-    const placed = this.place(courier, timeOnCpu);
-    if ('cause' in placed) return placed;
-    courier.queue.take(variant.code!);
-    const { regions, moves } = placed;
     const onGpu = (host: number): number => host + regions.findLast(({ start }) => start <= host)!.shift;
     const upload = ({ start, end }: Interval): Steps => courier.upload(onGpu(start), start, end - start);
     const download = ({ start, end }: Interval): void => courier.download(start, onGpu(start), end - start);
 
-    const written = new Set(compilation.written.map(({ addressSlot }) => addressSlot));
-    for (const [slot, resident] of reading.shapes.residents) yield* resident.useOnGpu(courier, written.has(slot));
     for (const interval of this.merged.values()) yield* upload(interval);
     if (compilation.canBail) {
       courier.queue.fill(this.frame[SLOT.control], NONE, 2);
@@ -178,8 +186,6 @@ class GpuLaunch {
     if (bitmap) courier.download(addon().addressOf(bitmap), this.frame[SLOT.bailed], bitmap.byteLength);
     yield* courier.settle();
 
-    // The host may have read an array during a break, and so taken its copy for up to date.
-    for (const [slot, resident] of reading.shapes.residents) if (written.has(slot)) resident.noteWrittenOnGpu();
     const updates = this.laneMemory?.finish() ?? [];
     const last = Math.min(control[CONTROL.lastNeeded], this.to - from - 1);
     const bailed = bitmap && takeBailed(bitmap, from, control[CONTROL.lowestBailed], last);
@@ -300,6 +306,6 @@ export function launchOnResidents({ variant, reading: { shapes, loop } }: Ready)
   const queue = Courier.queueForUnawaited();
   queue.take(variant.code!);
   queue.launch(gpu!.parameters, frame, 0, positions, blocksFor(variant, positions), false);
-  for (const { addressSlot } of written) shapes.residents.get(addressSlot)!.noteWrittenOnGpu();
+  for (const { addressSlot } of written) shapes.residents.get(addressSlot)!.noteWritten('gpu');
   return true;
 }

@@ -70,6 +70,10 @@ export class Resident {
   private memory: GpuMemory | undefined;
   /** The sides whose copy is up to date. */
   private current: 'host' | 'gpu' | 'both' = 'host';
+  /** Tells a call whether anything has written the array during its breaks. */
+  private edits = 0;
+  /** That of the last call to write it on the GPU, whose kernel may outlive it if it was given up. */
+  private writer: Couriers.Courier | undefined;
 
   /** Its elements are zero. */
   constructor(arrayClass: string, length: number) {
@@ -81,7 +85,7 @@ export class Resident {
       defineProperty: (host, key, given) => (this.useOnHost(true), Reflect.defineProperty(host, key, given)),
     }) as unknown as DeviceArray;
     if (hasGpu()) {
-      this.memory = couriers().allocate(byteLengthOf(this.host));
+      this.memory = couriers().allocate(4 * this.words);
       const remedy = 'Dispose of other device arrays, or pass an ordinary typed array, which is streamed.';
       if (!this.memory)
         throw new KernelError(
@@ -100,23 +104,44 @@ export class Resident {
   }
 
   get isOnGpu(): boolean {
-    return this.current !== 'host';
+    return this.current !== 'host' && (this.writer?.hasStopped(0) ?? true);
   }
 
-  noteWrittenOnGpu(): void {
-    this.current = 'gpu';
+  private get words(): number {
+    return Math.ceil(byteLengthOf(this.host) / 4);
+  }
+
+  /** A kernel does this as it ends, well or badly, since the other side may have taken a copy during a break. */
+  noteWritten(side: 'host' | 'gpu', writer = this.writer): void {
+    this.current = side;
+    this.writer = writer;
+    this.edits++;
   }
 
   useOnHost(writes: boolean): void {
     this.assertLive();
-    if (this.current === 'gpu') this.copyOut(this.host);
-    this.current = writes || this.current === 'host' ? 'host' : 'both';
+    if (this.current === 'gpu') {
+      this.copyOut(this.host);
+      this.current = 'both';
+    }
+    if (writes) this.noteWritten('host');
   }
 
-  *useOnGpu(courier: Couriers.Courier, writes: boolean): Steps {
-    if (this.current === 'host')
-      yield* courier.upload(this.address, addon().addressOf(this.host), byteLengthOf(this.host));
-    this.current = writes || this.current === 'gpu' ? 'gpu' : 'both';
+  *useOnGpu(courier: Couriers.Courier): Steps {
+    yield* courier.after(this.writer);
+    if (this.current !== 'host') return;
+    const { edits, host, words } = this;
+    if (edits === 0 && words > 0) courier.queue.fill(this.address, 0, words);
+    else {
+      for (const step of courier.upload(this.address, addon().addressOf(host), byteLengthOf(host))) {
+        yield step;
+        this.assertLive();
+        if (this.current !== 'host') break;
+      }
+    }
+    // Other calls have other queues, which would not wait for this upload.
+    yield* courier.settle();
+    if (this.edits === edits) this.current = 'both';
   }
 
   read(): TypedArray {
@@ -136,12 +161,13 @@ export class Resident {
     if (count > room) throw outOfRange('values.length', `at most ${room}`, count);
     if (this.memory && count === room && arrayClassOf(values) === arrayClassOf(this.host)) {
       // The host copy's pages stay untouched, and cost nothing.
-      const { address } = this;
+      const { address, writer } = this;
       couriers().Courier.atOnce(function* (courier) {
+        yield* courier.after(writer);
         yield* courier.upload(address, addon().addressOf(values as TypedArray), byteLengthOf(values));
         yield* courier.settle();
       });
-      this.current = 'gpu';
+      this.noteWritten('gpu');
     } else if (count > 0) {
       this.useOnHost(true);
       Reflect.apply(setElements, this.host, [values]);
@@ -162,11 +188,12 @@ export class Resident {
   }
 
   private copyOut(into: TypedArray): void {
-    const { address } = this;
+    const { address, writer } = this;
     addon().adviseHugePages(into);
-    couriers().Courier.atOnce((courier) => {
+    couriers().Courier.atOnce(function* (courier) {
+      yield* courier.after(writer);
       courier.download(addon().addressOf(into), address, byteLengthOf(into));
-      return courier.settle();
+      yield* courier.settle();
     });
   }
 }

@@ -10,7 +10,7 @@ export function atomicIndex(this: Host, array: List, index: unknown): number {
   const form = this.formOf(array);
   const at = this.toInteger(index);
   const isOther = form === 'Uint8ClampedArray' || form === 'Float32Array' || form === 'Float64Array';
-  if (isOther || this.bytesPerElement(array) === 0 || !(at in array)) this.fail();
+  if (isOther || !ArrayBuffer.isView(array) || this.bytesPerElement(array) === 0 || !(at in array)) this.fail();
   return at;
 }
 

@@ -162,7 +162,9 @@ export const ARRAY_CONSTRUCTORS: Builtins = {
 
 export const ARRAY_BUILTINS: Builtins = {
   'Array.isArray': asking((first) => formOf(first) === 'Array'),
-  'ArrayBuffer.isView': asking((first) => isTypedArray(first) || formOf(first) === 'DataView'),
+  'ArrayBuffer.isView': asking((first) =>
+    first.kind === 'array' ? !first.isResident : isTypedArray(first) || formOf(first) === 'DataView',
+  ),
   'TypedArray.prototype.length': lengthOf(isTypedArray, () => 1),
   'TypedArray.prototype.byteLength': lengthOf(isTypedArray, (array) => ELEMENTS[formOf(array) as ArrayClass].bytes),
   'DataView.prototype.byteLength': lengthOf(
