@@ -98,6 +98,8 @@ export interface Gpu {
   readonly Memory: new (bytes: number) => GpuMemory;
   /** Frees the memory of objects that have been collected, without waiting for the event loop. */
   freeCollected(): void;
+  /** What is let go of, and cannot be freed until no launch that may be long is running. */
+  retiredBytes(): number;
   readonly Queue: new () => GpuQueue;
   readonly stageBytes: number;
 }

@@ -49,6 +49,10 @@ Napi::Value describeBinding(const Napi::CallbackInfo& info) {
   return result;
 }
 
+Napi::Value retiredBytesBinding(const Napi::CallbackInfo& info) {
+  return Napi::Number::New(info.Env(), static_cast<double>(gpu::retiredBytes()));
+}
+
 const gpu::Function& toFunction(Napi::Value value) { return *static_cast<const gpu::Function*>(toCode(value).get()); }
 
 Napi::Value residentBlocksBinding(const Napi::CallbackInfo& info) {
@@ -86,7 +90,7 @@ class Memory : public Napi::ObjectWrap<Memory> {
 
   void release() {
     if (!address_) return;
-    gpu::release(std::exchange(address_, 0));
+    gpu::release(std::exchange(address_, 0), static_cast<size_t>(bytes_));
     adjust(-bytes_);
     live_.erase(this);
   }
@@ -186,6 +190,7 @@ void exportGpu(Napi::Env env, Napi::Object exports) {
   gpu.Set("residentBlocks", Napi::Function::New<residentBlocksBinding>(env, "residentBlocks"));
   gpu.Set("Memory", Memory::define(env));
   gpu.Set("freeCollected", Napi::Function::New<Memory::freeCollected>(env, "freeCollected"));
+  gpu.Set("retiredBytes", Napi::Function::New<retiredBytesBinding>(env, "retiredBytes"));
   gpu.Set("Queue", QueueObject::define(env));
   gpu.Set("stageBytes", static_cast<double>(gpu::Queue::kStageBytes));
   exports.Set("gpu", gpu);

@@ -1,6 +1,7 @@
 #include "gpu/device.h"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -21,6 +22,7 @@ int attribute(int which) {
 std::mutex retiring;
 int longLaunches = 0;
 std::vector<std::function<void()>> retired;
+std::atomic<size_t> backlog = 0;
 
 void freeRetired() {
   for (const auto& free : retired) {
@@ -31,6 +33,7 @@ void freeRetired() {
     }
   }
   retired.clear();
+  backlog = 0;
 }
 
 }  // namespace
@@ -67,13 +70,16 @@ Address allocate(size_t bytes) {
   return address;
 }
 
-void release(Address address) {
-  retire([address] { driver().cuMemFree(address); });
+void release(Address address, size_t bytes) {
+  retire([address] { driver().cuMemFree(address); }, bytes);
 }
 
-void retire(std::function<void()> free) {
+size_t retiredBytes() { return backlog; }
+
+void retire(std::function<void()> free, size_t bytes) {
   const std::lock_guard lock(retiring);
   retired.push_back(std::move(free));
+  backlog += bytes;
   if (longLaunches == 0) freeRetired();
 }
 

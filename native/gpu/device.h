@@ -34,11 +34,13 @@ std::shared_ptr<Function> load(const std::string& ptx);
 
 // Zero if there is no room.
 Address allocate(size_t bytes);
-void release(Address address);
+void release(Address address, size_t bytes);
 
 // The driver frees nothing until every running kernel has ended, and one that may be endless ends only when its
 // caller's thread is free to stop it. So while any `LongLaunch` lives, `retire` puts its work off.
-void retire(std::function<void()> free);
+void retire(std::function<void()> free, size_t bytes = 1 << 20);
+// Roughly what has been put off.
+size_t retiredBytes();
 
 class LongLaunch {
  public:

@@ -412,3 +412,20 @@ describe('a device array that a pending call uses', () => {
     assert.equal(array.read().findIndex(Boolean), -1);
   });
 });
+
+test('memory is freed although promise calls always overlap', async () => {
+  let goesOn = true;
+  const chains = [0, 1, 2].map(async () => {
+    const array = toDevice(new Float32Array(1 << 20));
+    while (goesOn) await promises.parallelFor(array.length, (i) => (array[i] = Math.exp(i % 7)), GPU);
+  });
+  await sleep(300);
+  let most = 0;
+  for (let k = 0; k < 20; k++) {
+    await sleep(30, toDevice(new Float64Array(2 << 20))[Symbol.dispose]());
+    most = Math.max(most, addon().gpu.retiredBytes());
+  }
+  goesOn = false;
+  await Promise.all(chains);
+  assert.ok(most < 200 << 20, `${most} bytes waited to be freed`);
+});

@@ -1,4 +1,5 @@
 /** Moves bytes and launches kernels through one of the driver's queues, which one call has to itself at a time. */
+import { performance } from 'node:perf_hooks';
 import { setTimeout } from 'node:timers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { addon, type GpuMemory, type GpuQueue } from '../../addon';
@@ -15,6 +16,9 @@ const IDLE_LIFE = 2000;
 const RETRY_AFTER = 10;
 /** More threads than this copy no faster than the bus takes it. */
 const MOST_COPYING_THREADS = 8;
+const TOLERATED_BYTES = 32 << 20;
+/** In milliseconds. */
+const DRAIN_TIME = 50;
 
 interface Download {
   readonly host: number;
@@ -27,6 +31,7 @@ const busy = new Set<Courier>();
 /** It was given back with launches still running, which touch only arrays that stay on the GPU. */
 let unsettled: Courier | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
+let tolerance = 1;
 
 /** Nothing if there is no room, even once all that is unused has been freed. */
 export function allocate(bytes: number): GpuMemory | undefined {
@@ -45,6 +50,20 @@ function hasSettled(time: number): boolean {
   return !unsettled;
 }
 
+/**
+ * Calls that always overlap would never let memory be freed, so a new one waits for a gap once enough is due.
+ * Behind a kernel that gives none, it goes on, and twice as much must be due before the next waits twice as long.
+ */
+function* letMemoryGo(): Steps {
+  const { gpu } = addon();
+  const end = performance.now() + tolerance * DRAIN_TIME;
+  while (gpu.retiredBytes() > tolerance * TOLERATED_BYTES) {
+    if (performance.now() > end) tolerance *= 2;
+    else yield sleep(1);
+  }
+  if (gpu.retiredBytes() === 0) tolerance = 1;
+}
+
 export class Courier {
   readonly queue = new (addon().gpu.Queue)();
   private readonly threads = Math.min(machine().cores, MOST_COPYING_THREADS);
@@ -61,7 +80,8 @@ export class Courier {
       idleTimer = setTimeout(() => idle.forEach((each) => each.dropScratch()), IDLE_LIFE).unref();
       process.once('exit', () => busy.forEach((each) => each.queue.stop(LONGEST_WAIT)));
     }
-    // A call that must take breaks waits only in `after`, and on a queue that it can stop.
+    if (supervisor?.isAsync) yield* letMemoryGo();
+    // A call that must take breaks waits for these only in `after`, and on a queue that it can stop.
     while (!supervisor && !hasSettled(LONGEST_WAIT));
     const at = idle.findLastIndex((each) => each !== unsettled);
     const courier = at < 0 ? new Courier() : idle.splice(at, 1)[0];
