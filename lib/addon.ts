@@ -1,5 +1,6 @@
 // The native addon and its types. It is loaded on first use, so a program whose loops all stay in V8 never pays for it.
-import { join } from 'node:path';
+import { KernelError } from './errors';
+import { loadAddon } from './load-addon';
 
 export interface MachineTarget {
   triple: string;
@@ -157,20 +158,21 @@ export interface Addon {
   stepperNext(workers: number, length: number, cursor: Int32Array, chunk: number, step: Float64Array): void;
 }
 
-let loaded: Addon | undefined;
+let loaded: Addon | string | undefined;
 
-export function addon(): Addon {
-  return (loaded ??= load());
+/** A text is the reason why there is none. */
+export function findAddon(): Addon | string {
+  return (loaded ??= loadAddon<Addon>());
 }
 
-function load(): Addon {
-  const root = join(__dirname, '..');
-  const file = process.env.ABREAST_ADDON || join(root, 'build', 'Release', 'abreast.node');
-  const module = { exports: {} };
-  try {
-    process.dlopen(module, file);
-  } catch (cause) {
-    throw new Error(`abreast could not load ${file}. Build it with \`npm run build\` in ${root}.`, { cause });
-  }
-  return module.exports as Addon;
+export const ADDON_REMEDY =
+  "on a platform with no prebuilt addon, install abreast from its git repository, which builds one; in a bundle, mark 'abreast' as external; in a checkout, run `npm run build`";
+
+export function addon(): Addon {
+  const found = findAddon();
+  if (typeof found !== 'string') return found;
+  throw new KernelError(
+    'ERR_KERNEL_UNAVAILABLE',
+    `This needs abreast's native addon, but ${found}. Remedy: ${ADDON_REMEDY}.`,
+  );
 }
