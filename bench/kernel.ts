@@ -10,14 +10,32 @@ export type TypedArray =
   | BigInt64Array
   | BigUint64Array;
 
+/** What one run takes of each resource, by a simple count of the algorithm as written. runners/rates.ts prices it. */
+export interface Needs {
+  /** Bandwidth: what must be read and written. */
+  bytes?: number;
+  /** The divider: quotients and square roots of doubles, and remainders of 128 bits by 64. */
+  divisions?: number;
+  roots?: number;
+  integerDivisions?: number;
+  /** Issue width: operations on one lane of 64 bits, and on one of 32. */
+  doubleOperations?: number;
+  integerOperations?: number;
+  /** Latency: operations on doubles in the longest chain, where each waits for the one before. */
+  dependentSteps?: number;
+  /** Latency: loads from addresses that the data decide, within `tableBytes` or else the nearest cache. */
+  scatteredLoads?: number;
+  tableBytes?: number;
+}
+
 interface Data {
-  /** The C++ function of the same name takes the inputs and then the outputs, in this order. */
+  /** Each twin of the same name takes the inputs and then the outputs, in this order. */
   inputs: (number | TypedArray)[];
   outputs: TypedArray[];
-  /** How far C++ may be from V8, where it calls libm. The outputs are then doubles. abreast is allowed no difference. */
+  /** How far a twin may be from V8, where it calls libm. The outputs are then doubles. JavaScript may not differ. */
   tolerance?: number;
-  /** The least that a run must read and write. The report sets it against the memory's bandwidth. */
-  movedBytes?: number;
+  /** Called after a run, so it may count from the outputs. */
+  needs: () => Needs;
   /** The report also gives abreast's time on one thread. */
   alsoOnOneThread?: boolean;
 }
@@ -31,10 +49,25 @@ export interface Loop extends Data {
 /** It counts as one more output. */
 export type Returned = number | Float64Array | void;
 
-/** Anything else, written once in plain JavaScript and once with abreast. */
+/** What a worker does for one part of the range. */
+export type Step<Given = never> = (begin: number, end: number, given: Given) => number | void;
+
+/** Has the pool run `step` on every part, and resolves to what each returned. */
+export type Share = <Given>(step: Step<Given>, given?: (part: number) => Given) => Promise<number[]>;
+
+/** Work split by hand for a pool of workers. */
+export interface Pooled {
+  length: number;
+  /** All that `run` shares out. */
+  steps: Step[];
+  run: (share: Share) => Promise<Returned>;
+}
+
+/** Anything else, written in plain JavaScript, with abreast, and for a pool. */
 export interface Pair extends Data {
   plain: () => Returned;
   parallel: () => Returned;
+  pooled: Pooled;
 }
 
 /** Some work and its data. It overwrites its outputs, so running it again gives the same result. */
@@ -45,4 +78,14 @@ export type Kernel = (random: Random) => Workload;
 
 export function bytesOf(array: TypedArray): Buffer {
   return Buffer.from(array.buffer, array.byteOffset, array.byteLength);
+}
+
+export function total(values: Iterable<number>): number {
+  let sum = 0;
+  for (const value of values) sum += value;
+  return sum;
+}
+
+export function pooledSum(length: number, step: Step, finish = (sum: number) => sum): Pooled {
+  return { length, steps: [step], run: async (share) => finish(total(await share(step))) };
 }

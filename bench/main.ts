@@ -1,19 +1,46 @@
-// Times each kernel as a plain loop in V8, as C++ with OpenMP and with abreast, and compares the three results.
+// Times each kernel as a plain loop in V8, with each peer and with abreast, and compares every result with V8's.
+import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { info } from 'abreast';
-import { createWorkload, kernelNames } from './kernels';
-import { printBandwidth, printHeader, printOneThread, printRow, printSummary, type Row } from './report';
-import { measureBandwidth } from './runners/bandwidth';
-import { runAbreast, runV8 } from './runners/node';
-import { buildOpenMP, runOpenMP } from './runners/openmp';
+import { createWorkload, heldAside, kernelNames } from './kernels';
+import { createReport, PEER_NAMES, printEnd, printRow, printStart, type PeerName, type Row } from './report';
+import { findIspc } from './runners/ispc';
+import { findPiscina, runAbreast, runV8 } from './runners/node';
+import { findNumba } from './runners/numba';
+import { findOpenMP } from './runners/openmp';
+import { Rates } from './runners/rates';
+import type { Effort, FindPeer, Peer } from './runners/runner';
 
-const USAGE = `Usage: npm run bench -- [part of a kernel's name]...\nKernels: ${kernelNames.join(', ')}`;
+const USAGE = `Usage: npm run bench -- [options] [part of a kernel's name]...
+  --peers a,b   Only these of ${PEER_NAMES.join(', ')}; or none
+  --tuning      Leave out the kernels that are held aside
+  --json file   Also write the figures to a file, from which bench/chart.ts draws
+  --check       Run each side once to compare the results, and print no times
+Kernels: ${kernelNames.filter((name) => !heldAside.has(name)).join(', ')}
+Held aside: ${[...heldAside].join(', ')}`;
 
-function selectKernels(filters: string[]): string[] {
+const FINDERS: Record<PeerName, FindPeer> = {
+  Piscina: findPiscina,
+  OpenMP: findOpenMP,
+  Numba: findNumba,
+  ISPC: findIspc,
+};
+
+function select<Name extends string>(kind: string, names: readonly Name[], filters: string[]): Name[] {
   const matches = (name: string, filter: string) => name.toLowerCase().includes(filter.toLowerCase());
-  const unknown = filters.find((filter) => !kernelNames.some((name) => matches(name, filter)));
-  if (unknown !== undefined) throw new Error(`No kernel matches '${unknown}'.\n${USAGE}`);
-  return kernelNames.filter((name) => filters.length === 0 || filters.some((filter) => matches(name, filter)));
+  const unknown = filters.find((filter) => !names.some((name) => matches(name, filter)));
+  if (unknown !== undefined) throw new Error(`No ${kind} matches '${unknown}'.\n${USAGE}`);
+  return names.filter((name) => filters.length === 0 || filters.some((filter) => matches(name, filter)));
+}
+
+function findPeers(list: string | undefined): Map<PeerName, Peer> {
+  const peers = new Map<PeerName, Peer>();
+  for (const name of list === 'none' ? [] : select('peer', PEER_NAMES, list?.split(',') ?? [])) {
+    const found = FINDERS[name]();
+    if (typeof found === 'string') console.log(`${name} is left out: ${found}`);
+    else peers.set(name, found);
+  }
+  return peers;
 }
 
 function agrees(actual: Buffer, expected: Buffer, tolerance: number | undefined): boolean {
@@ -25,38 +52,58 @@ function agrees(actual: Buffer, expected: Buffer, tolerance: number | undefined)
   return true;
 }
 
-function measure(name: string): Row & { failures: string[] } {
-  const v8 = runV8(name);
-  const workload = createWorkload(name);
-  const openmp = runOpenMP(name, workload, info().threads);
-  const { output, ...abreast } = runAbreast(name);
+/** A peer that fails, or whose result is wrong, gets no time. */
+function measure(name: string, peers: Map<PeerName, Peer>, effort: Effort, rates: Rates | undefined): Row {
+  const { output: expected, ms: v8Ms, needs } = runV8(name, effort);
+  const { output, ...abreast } = runAbreast(name, effort);
+  const row: Row = { name, heldAside: heldAside.has(name), v8Ms, abreast, peers: {}, needs, failures: [] };
+  if (!output.equals(expected)) row.failures.push(`${name}: abreast's result differs from V8's.`);
 
-  const failures = [];
-  if (!agrees(openmp.output, v8.output, workload.tolerance))
-    failures.push(`${name}: OpenMP's result differs from V8's.`);
-  if (!output.equals(v8.output)) failures.push(`${name}: abreast's result differs from V8's.`);
-  if (!abreast.compiled) failures.push(`${name}: abreast did not compile it.`);
-  return { name, movedBytes: workload.movedBytes, v8Ms: v8.ms, openmpMs: openmp.ms, abreast, failures };
+  const workload = peers.size > 0 ? createWorkload(name) : undefined;
+  for (const [peerName, peer] of peers) {
+    try {
+      const result = peer.run(name, workload!, effort);
+      if (!result) continue;
+      if (!agrees(result.output, expected, peerName === 'Piscina' ? undefined : workload!.tolerance))
+        throw new Error(`${peerName}'s result differs from V8's.`);
+      row.peers[peerName] = { ms: result.ms, variant: result.variant || undefined };
+    } catch (error) {
+      row.failures.push(`${name}: ${(error as Error).message}`);
+    }
+  }
+  return { ...row, bound: rates?.boundOf(needs) };
 }
 
 function main(): void {
-  const { values, positionals } = parseArgs({ allowPositionals: true, options: { help: { type: 'boolean' } } });
-  if (values.help) return console.log(USAGE);
-  const names = selectKernels(positionals);
-
-  printHeader(buildOpenMP());
-  const rows = names.map((name) => {
-    const row = measure(name);
-    printRow(row);
-    return row;
+  const flag = { type: 'boolean' } as const;
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { help: flag, tuning: flag, check: flag, peers: { type: 'string' }, json: { type: 'string' } },
   });
-  printSummary(rows);
-  printOneThread(rows);
-  if (rows.some((row) => row.movedBytes)) printBandwidth(rows, measureBandwidth(info().threads));
+  if (values.help) return console.log(USAGE);
+  const candidates = kernelNames.filter((name) => !values.tuning || !heldAside.has(name));
+  const names = select('kernel', candidates, positionals);
+  names.sort((a, b) => Number(heldAside.has(a)) - Number(heldAside.has(b)));
 
-  const failures = rows.flatMap((row) => row.failures);
-  if (failures.length > 0) throw new Error(failures.join('\n'));
-  console.log("\nabreast gave V8's bits on every kernel. So did OpenMP, apart from the rounding of libm.");
+  const peers = findPeers(values.peers);
+  const effort = { ...(values.check ? { runs: 1, ms: 0 } : { runs: 5, ms: 400 }), threads: info().threads };
+  const rates = values.check ? undefined : Rates.find(effort);
+  const report = createReport(peers, effort, rates?.measured);
+  if (!values.check) printStart(report);
+  for (const name of names) {
+    const row = measure(name, peers, effort, rates);
+    report.rows.push(row);
+    if (!values.check) printRow(report, row);
+    else console.log(row.failures.join('\n') || `${name}: ${['abreast', ...Object.keys(row.peers)].join(', ')}`);
+  }
+  if (!values.check) {
+    const summaries = printEnd(report);
+    if (values.json) writeFileSync(values.json, `${JSON.stringify({ ...report, summaries }, null, 2)}\n`);
+  }
+
+  const failures = report.rows.flatMap((row) => row.failures);
+  if (failures.length > 0) throw new Error(`\n${failures.join('\n')}`);
+  console.log("\nabreast gave V8's bits on every kernel. So did each peer, apart from the rounding of its libm.");
 }
 
 try {

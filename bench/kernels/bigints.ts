@@ -16,6 +16,7 @@ export const splitmix64: Kernel = (random) => {
   return {
     inputs: [n, states],
     outputs: [out],
+    needs: () => ({ bytes: 16 * n }),
     alsoOnOneThread: true,
     range: n,
     body: (i) => {
@@ -36,6 +37,8 @@ export const fnv1a64: Kernel = (random) => {
   return {
     inputs: [n, keyLength, bytes],
     outputs: [hashes],
+    // A byte takes three operations on 64-bit lanes.
+    needs: () => ({ doubleOperations: 3 * bytes.length, bytes: bytes.length }),
     alsoOnOneThread: true,
     range: n,
     body: (i) => {
@@ -56,6 +59,8 @@ export const modularPower: Kernel = (random) => {
   return {
     inputs: [n, bases, exponents, moduli],
     outputs: [powers],
+    // A division for each of 64 squares and about 32 products.
+    needs: () => ({ integerDivisions: 96 * n }),
     alsoOnOneThread: true,
     range: n,
     body: (i) => {

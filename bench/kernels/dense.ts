@@ -10,6 +10,7 @@ export const matrixProduct: Kernel = (random) => {
   return {
     inputs: [n, a, b],
     outputs: [c],
+    needs: () => ({ doubleOperations: 2 * n ** 3 }),
     range: [n, n],
     body: (i, j) => {
       let sum = 0;
@@ -29,6 +30,7 @@ export const matrixVector: Kernel = (random) => {
   return {
     inputs: [rows, columns, matrix, x],
     outputs: [y],
+    needs: () => ({ bytes: matrix.byteLength }),
     range: rows,
     body: (i) => {
       let sum = 0;
@@ -52,6 +54,7 @@ export const nBody: Kernel = (random) => {
   return {
     inputs: [n, softening, x, y, z, mass],
     outputs: [ax, ay, az],
+    needs: () => ({ roots: n * n, divisions: n * n }),
     range: n,
     body: (i) => {
       let sumX = 0;
@@ -82,6 +85,7 @@ export const firFilter: Kernel = (random) => {
   return {
     inputs: [n, taps.length, taps, signal],
     outputs: [out],
+    needs: () => ({ doubleOperations: 2 * n * taps.length }),
     range: n,
     body: (i) => {
       let sum = 0;
@@ -101,6 +105,8 @@ export const nearestCentre: Kernel = (random) => {
   return {
     inputs: [n, k, points, centres],
     outputs: [labels],
+    // Eight for the distance, then a comparison and two blends.
+    needs: () => ({ doubleOperations: 11 * n * k }),
     range: n,
     body: (i) => {
       let nearest = 0;
@@ -132,6 +138,8 @@ export const rowSums: Kernel = (random) => {
   return {
     inputs: [rows, base, stride, limit, a, b],
     outputs: [res],
+    // One addition a step, since the rest is the same for every row.
+    needs: () => ({ integerOperations: (rows * limit) / stride }),
     range: rows,
     body: (row) => {
       res[row] = 0;

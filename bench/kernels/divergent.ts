@@ -1,5 +1,5 @@
 // Neighbouring items leave their inner loops at different times.
-import type { Kernel } from '../kernel';
+import { total, type Kernel } from '../kernel';
 
 export const mandelbrot: Kernel = () => {
   const width = 600;
@@ -9,6 +9,8 @@ export const mandelbrot: Kernel = () => {
   return {
     inputs: [width, height, maxSteps],
     outputs: [steps],
+    // Eight for a step, and a comparison.
+    needs: () => ({ doubleOperations: 9 * total(steps) }),
     range: [height, width],
     body: (y, x) => {
       const cr = (3 * x) / width - 2;
@@ -34,6 +36,8 @@ export const collatz: Kernel = () => {
   return {
     inputs: [n],
     outputs: [steps],
+    // A step takes six operations on 64-bit lanes.
+    needs: () => ({ doubleOperations: 6 * total(steps) }),
     range: n,
     body: (i) => {
       let value = i + 1;

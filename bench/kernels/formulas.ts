@@ -1,6 +1,6 @@
 // Most of the time goes on the functions of Math, or on random numbers.
 import { parallelReduce, random as draw } from 'abreast';
-import type { Kernel } from '../kernel';
+import { pooledSum, type Kernel } from '../kernel';
 
 /** libm rounds some results the other way from V8. */
 const LIBM_TOLERANCE = 1e-9;
@@ -26,6 +26,8 @@ export const blackScholes: Kernel = (random) => {
   return {
     inputs: [n, rate, volatility, spot, strike, years],
     outputs: [call, put],
+    // fdlibm's exp and log each take a division and about 25 other operations.
+    needs: () => ({ divisions: 8 * n, roots: n, doubleOperations: 140 * n }),
     tolerance: LIBM_TOLERANCE,
     range: n,
     body: (i) => {
@@ -50,6 +52,8 @@ export const haversine: Kernel = (random) => {
   return {
     inputs: [n, fromLatitude, fromLongitude, latitude, longitude],
     outputs: [distance],
+    // A sine or cosine takes about 35 operations, and the arcsine 45.
+    needs: () => ({ divisions: 2 * n, roots: 2 * n, doubleOperations: 165 * n }),
     tolerance: LIBM_TOLERANCE,
     range: n,
     body: (i) => {
@@ -71,6 +75,8 @@ export const softmax: Kernel = (random) => {
   return {
     inputs: [rows, columns, scores],
     outputs: [shares],
+    // fdlibm's exp takes a division and about 25 other operations.
+    needs: () => ({ divisions: 2 * scores.length, doubleOperations: 28 * scores.length, bytes: 16 * scores.length }),
     tolerance: LIBM_TOLERANCE,
     range: rows,
     body: (row) => {
@@ -100,11 +106,22 @@ export const monteCarlo: Kernel = () => {
   return {
     inputs: [n, seed],
     outputs: [],
+    // A draw takes twenty rounds of three operations, and twelve additions of keys.
+    needs: () => ({ integerOperations: 2 * 72 * n }),
     plain() {
       let hits = 0;
       for (let i = 0; i < n; i++) hits += hit(i);
       return (4 * hits) / n;
     },
     parallel: () => (4 * parallelReduce(n, hit, (a: number, b) => a + b, 0)) / n,
+    pooled: pooledSum(
+      n,
+      (begin, end) => {
+        let hits = 0;
+        for (let i = begin; i < end; i++) hits += hit(i);
+        return hits;
+      },
+      (hits) => (4 * hits) / n,
+    ),
   };
 };

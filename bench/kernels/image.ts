@@ -14,6 +14,8 @@ export const blur: Kernel = (random) => {
   return {
     inputs: [width, height, source],
     outputs: [out],
+    // Ten operations, on two pixels to a 32-bit lane.
+    needs: () => ({ bytes: 2 * out.length, integerOperations: 5 * out.length }),
     range: [height, width],
     body: (y, x) => {
       let sum = 0;
@@ -35,6 +37,8 @@ export const sepia: Kernel = (random) => {
   return {
     inputs: [pixels, source],
     outputs: [out],
+    // Fifteen for the sums, and six conversions.
+    needs: () => ({ bytes: 8 * pixels, doubleOperations: 21 * pixels }),
     range: pixels,
     body: (i) => {
       const p = i * 4;
@@ -59,6 +63,7 @@ export const vignette: Kernel = (random) => {
   return {
     inputs: [width, height, radius, source],
     outputs: [out],
+    needs: () => ({ roots: out.length, divisions: out.length }),
     range: width * height,
     body: (i) => {
       const x = i % width;
@@ -79,6 +84,7 @@ export const gradientRows: Kernel = (random) => {
   return {
     inputs: [width, height, source],
     outputs: [out],
+    needs: () => ({ bytes: 2 * out.length }),
     range: height - 1,
     body: (y) => {
       for (let x = 0; x < width - 1; x++) {

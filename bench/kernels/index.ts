@@ -1,15 +1,19 @@
 // To add a kernel, export it from the file of its kind and give the .cpp file beside it a function of the same name.
+// The .py and .ispc files take one too, if those languages can express it.
 // Size it for a few milliseconds of OpenMP on two cores.
 import type { Kernel, Workload } from '../kernel';
 import { Random } from '../random';
+import * as applied from './applied';
 import * as bigints from './bigints';
 import * as combining from './combining';
 import * as dense from './dense';
 import * as divergent from './divergent';
 import * as formulas from './formulas';
+import * as graph from './graph';
 import * as image from './image';
 import * as irregular from './irregular';
 import * as streaming from './streaming';
+import * as text from './text';
 
 const kernels: Record<string, Kernel> = {
   ...streaming,
@@ -20,9 +24,18 @@ const kernels: Record<string, Kernel> = {
   ...formulas,
   ...bigints,
   ...combining,
+  ...applied,
+  ...text,
+  ...graph,
 };
 
 export const kernelNames = Object.keys(kernels);
+
+/** A third of the kernels. Nobody tunes the compiler on these, so they show what to expect of a loop it has not met. */
+export const heldAside = new Set([
+  ...Object.keys({ ...applied, ...text, ...graph }),
+  ...['vignette', 'haversine', 'fnv1a64', 'dotProduct'],
+]);
 
 export function createWorkload(name: string): Workload {
   return kernels[name](new Random());

@@ -9,6 +9,7 @@ export const gather: Kernel = (random) => {
   return {
     inputs: [n, table, indices],
     outputs: [out],
+    needs: () => ({ scatteredLoads: n, tableBytes: table.byteLength, bytes: 8 * n }),
     range: n,
     body: (i) => {
       out[i] = table[indices[i]];
@@ -25,6 +26,8 @@ export const binarySearch: Kernel = (random) => {
   return {
     inputs: [n, sorted.length, sorted, keys],
     outputs: [positions],
+    // Most of the probes fall on a few elements, which stay in the nearest cache.
+    needs: () => ({ scatteredLoads: n * Math.log2(sorted.length) }),
     range: n,
     body: (i) => {
       const key = keys[i];
@@ -52,6 +55,7 @@ export const sparseProduct: Kernel = (random) => {
   return {
     inputs: [n, rowStart, columns, values, x],
     outputs: [y],
+    needs: () => ({ scatteredLoads: columns.length, tableBytes: x.byteLength, bytes: 12 * columns.length }),
     range: n,
     body: (row) => {
       let sum = 0;

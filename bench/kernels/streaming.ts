@@ -10,6 +10,7 @@ export const saxpy: Kernel = (random) => {
   return {
     inputs: [n, a, x, y],
     outputs: [out],
+    needs: () => ({ bytes: 12 * n }),
     range: n,
     body: (i) => {
       out[i] = a * x[i] + y[i];
@@ -27,6 +28,7 @@ export const stencil: Kernel = (random) => {
   return {
     inputs: [width, height, rate, heat],
     outputs: [next],
+    needs: () => ({ bytes: 16 * width * height }),
     range: [height, width],
     body: (y, x) => {
       if (y === 0 || x === 0 || y === height - 1 || x === width - 1) return;
@@ -50,6 +52,8 @@ export const hash: Kernel = (random) => {
   return {
     inputs: [n, keys],
     outputs: [hashes],
+    // A round takes nine operations.
+    needs: () => ({ bytes: 8 * n, integerOperations: 4 * 9 * n }),
     range: n,
     body: (i) => {
       let h = keys[i];
@@ -69,6 +73,7 @@ export const remainder64: Kernel = (random) => {
   return {
     inputs: [n, a, b],
     outputs: [out],
+    needs: () => ({ bytes: 24 * n }),
     range: n,
     body: (i) => {
       out[i] = a[i] % b[i];

@@ -1,5 +1,10 @@
-// The runners for V8 and for abreast.
-import { runProcess, type Result, type Timing } from './runner';
+// The runners for V8, abreast and Piscina.
+import type { Needs } from '../kernel';
+import { runProcess, type Effort, type FindPeer, type Result, type Timing } from './runner';
+
+export interface V8Timing extends Timing {
+  needs: Needs;
+}
 
 export interface AbreastTiming extends Timing {
   firstCallMs: number;
@@ -11,12 +16,26 @@ export interface AbreastTiming extends Timing {
   remarks: string[];
 }
 
-const script = require.resolve('./node-process');
-
-export function runV8(name: string): Result {
-  return runProcess(process.execPath, [script, 'v8', name]);
+function runNode<T extends Timing>([script, ...first]: string[], name: string, { runs, ms, threads }: Effort) {
+  return runProcess<T>(process.execPath, [require.resolve(script), ...first, name, runs, ms, threads]);
 }
 
-export function runAbreast(name: string): Result<AbreastTiming> {
-  return runProcess(process.execPath, [script, 'abreast', name]);
+export function runV8(name: string, effort: Effort): Result<V8Timing> {
+  return runNode(['./node-process', 'v8'], name, effort);
 }
+
+export function runAbreast(name: string, effort: Effort): Result<AbreastTiming> {
+  return runNode(['./node-process', 'abreast'], name, effort);
+}
+
+export const findPiscina: FindPeer = () => {
+  try {
+    require.resolve('piscina');
+  } catch {
+    return 'it needs the development dependencies: npm install';
+  }
+  return {
+    description: 'Piscina, with warm workers on SharedArrayBuffers',
+    run: (name, _workload, effort) => runNode(['./piscina-process'], name, effort),
+  };
+};

@@ -1,5 +1,5 @@
 // Usage: openmp-kernels kernel minRuns minMs arguments...
-// An array is given as its length in bytes, and its contents come from stdin. runner.ts describes what is printed.
+// runner.ts describes the arguments, and what is read and printed.
 #include "openmp.h"
 
 #include <algorithm>
@@ -28,6 +28,11 @@ std::map<std::string, std::function<Run()>>& kernels() {
   return map;
 }
 
+std::map<std::string, std::function<void()>>& variants() {
+  static std::map<std::string, std::function<void()>> map;
+  return map;
+}
+
 std::string takeText() {
   if (arguments.empty()) throw std::invalid_argument("too few arguments");
   std::string text = arguments.front();
@@ -50,6 +55,23 @@ double bestTime(const Run& run, int minRuns, double minMs) {
   return best;
 }
 
+// Selects the fastest variant, and returns its name.
+std::string chooseVariant(const Run& run, int minRuns, double minMs) {
+  std::string chosen;
+  double best = std::numeric_limits<double>::infinity();
+  for (const auto& [name, select] : variants()) {
+    select();
+    const double ms = bestTime(run, (minRuns + 1) / 2, minMs / variants().size());
+    if (ms < best) std::tie(best, chosen) = std::tie(ms, name);
+  }
+  if (!chosen.empty()) variants()[chosen]();
+  // What another variant wrote must not stand in for the work of this one.
+  for (Array& array : arrays) {
+    if (array.isOutput) std::fill(array.bytes.begin(), array.bytes.end(), 0);
+  }
+  return chosen;
+}
+
 void measure() {
   const auto kernel = kernels().find(takeText());
   if (kernel == kernels().end()) throw std::invalid_argument("no C++ kernel has that name");
@@ -58,8 +80,9 @@ void measure() {
   const Run run = kernel->second();
   if (!arguments.empty()) throw std::invalid_argument("too many arguments");
 
+  const std::string variant = chooseVariant(run, minRuns, minMs);
   const NewArray returned = run();
-  std::cout << "{\"ms\":" << bestTime(run, minRuns, minMs) << "}\n";
+  std::cout << "{\"ms\":" << bestTime(run, minRuns, minMs) << ",\"variant\":\"" << variant << "\"}\n";
   for (const Array& array : arrays) {
     if (array.isOutput) std::cout.write(array.bytes.data(), array.bytes.size());
   }
@@ -73,11 +96,13 @@ double takeNumber() { return std::stod(takeText()); }
 void* takeArray(bool isOutput) {
   arrays.push_back({std::vector<char>(take<size_t>()), isOutput});
   std::vector<char>& bytes = arrays.back().bytes;
-  if (!std::cin.read(bytes.data(), bytes.size())) throw std::invalid_argument("too few bytes on stdin");
+  if (!isOutput && !std::cin.read(bytes.data(), bytes.size())) throw std::invalid_argument("too few bytes on stdin");
   return bytes.data();
 }
 
 void addKernel(const std::string& name, std::function<Run()> bind) { kernels()[name] = std::move(bind); }
+
+void addVariant(const std::string& name, std::function<void()> select) { variants()[name] = std::move(select); }
 
 }  // namespace bench
 

@@ -46,9 +46,15 @@ using Run = std::function<NewArray()>;
 // `bind` takes the kernel's arguments and returns the call to be timed.
 void addKernel(const std::string& name, std::function<Run()> bind);
 
+// Builds of the same kernels, of which the fastest is timed. `select` makes the kernels use this one.
+void addVariant(const std::string& name, std::function<void()> select);
+
 struct Registration {
   template <typename Returned, typename... Parameters>
-  Registration(const char* name, Returned (*kernel)(Parameters...)) {
+  Registration(const char* name, Returned (*kernel)(Parameters...)) : Registration(name, std::function(kernel)) {}
+
+  template <typename Returned, typename... Parameters>
+  Registration(const char* name, std::function<Returned(Parameters...)> kernel) {
     addKernel(name, [kernel]() -> Run {
       // Braces evaluate from left to right, which a call's parentheses need not.
       const std::tuple<Parameters...> arguments{take<Parameters>()...};

@@ -1,35 +1,34 @@
 // The runner for C++ with OpenMP. The other end is openmp.cpp.
-import { execFileSync, spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { bytesOf, type Workload } from '../kernel';
-import { MIN_MS, MIN_RUNS, runProcess, type Result } from './runner';
+import { runTwin, type FindPeer } from './runner';
+import { build, kernelFiles, outputOf, runnerFile } from './tools';
 
-/** Without contraction, since a fused multiply-add would not give JavaScript's bits. */
-const FLAGS = ['-O3', '-march=native', '-fopenmp', '-ffp-contract=off'];
+/**
+ * Without contraction, since a fused multiply-add would not give JavaScript's bits. The last two change no result,
+ * and let g++ use vectors for square roots and choices.
+ */
+const FLAGS = ['-O3', '-march=native', '-fopenmp', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'];
 
-const benchFolder = path.join(path.dirname(require.resolve('abreast/package.json')), 'bench');
-const program = path.join(__dirname, 'openmp-kernels');
+export const NEEDS_COMPILER = 'it needs g++ with OpenMP. On Debian: sudo apt-get install g++';
 
-/** Builds every C++ kernel for this processor. Returns the compiler's version and flags. */
-export function buildOpenMP(): string {
-  const version = spawnSync('g++', ['-dumpfullversion'], { encoding: 'utf8' });
-  if (version.status !== 0) throw new Error('The benchmark needs g++ with OpenMP. On Debian: sudo apt-get install g++');
-  const kernels = readdirSync(path.join(benchFolder, 'kernels')).filter((file) => file.endsWith('.cpp'));
-  const sources = ['runners/openmp.cpp', 'runners/bandwidth.cpp', ...kernels.map((file) => `kernels/${file}`)];
-  execFileSync('g++', [...FLAGS, ...sources, '-o', program], { cwd: benchFolder, stdio: 'inherit' });
-  return `g++ ${version.stdout.trim()} ${FLAGS.join(' ')}`;
+export const compilerVersion = () => outputOf('g++', '-dumpfullversion');
+
+/** Builds a program for this processor that can time the kernels in `sources`. `headers` are those made for them. */
+export function buildProgram(name: string, sources: string[], headers: string[] = []): string {
+  const included = headers.flatMap((header) => ['-include', header]);
+  const objects = [runnerFile('openmp.cpp'), ...sources].map((source, k) =>
+    build(
+      `${path.parse(source).name}.o`,
+      ['g++', ...FLAGS, ...(k > 0 ? included : []), '-c', source],
+      [source, runnerFile('openmp.h')],
+    ),
+  );
+  return build(name, ['g++', '-fopenmp', ...objects, '-ldl'], []);
 }
 
-export function runOpenMP(
-  name: string,
-  { inputs, outputs }: Pick<Workload, 'inputs' | 'outputs'>,
-  threads: number,
-): Result {
-  const values = [...inputs, ...outputs];
-  const args = values.map((value) => (typeof value === 'number' ? value : value.byteLength));
-  return runProcess(program, [name, MIN_RUNS, MIN_MS, ...args].map(String), {
-    input: Buffer.concat(values.flatMap((value) => (typeof value === 'number' ? [] : [bytesOf(value)]))),
-    env: { ...process.env, OMP_NUM_THREADS: String(threads) },
-  });
-}
+export const findOpenMP: FindPeer = () => {
+  const version = compilerVersion();
+  if (!version) return NEEDS_COMPILER;
+  const program = buildProgram('openmp', kernelFiles('.cpp'));
+  return { description: `g++ ${version} ${FLAGS.join(' ')}`, run: (...call) => runTwin([program], ...call) };
+};
