@@ -92,6 +92,11 @@ describe('toDevice', () => {
 });
 
 describe('PTX', () => {
+  test('keeps a quotient by a zero of either sign', () => {
+    const { plan } = parallel((api) => api.parallelMap(new Int32Array(99), (_, i) => +(1 / (i & 1 ? -0 : 2) < 0)));
+    expect(plan.assembly('gpu')).toMatch(/setp\.lt\.f64/);
+  });
+
   const KERNELS: Record<string, Kernel> = {
     ...STATEMENTS,
     ...ACCESSES,

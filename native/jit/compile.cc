@@ -105,7 +105,14 @@ class Compilation {
     for (LLVMValueRef f = LLVMGetFirstFunction(module_.get()); f; f = LLVMGetNextFunction(f)) {
       size_t length = 0;
       const char* name = LLVMGetValueName2(f, &length);
-      if (std::string_view(name, length).rfind("opaque.", 0) != 0) continue;
+      const std::string_view prefix = "opaque.";
+      if (std::string_view(name, length).rfind(prefix, 0) != 0) continue;
+      // This code generator simplifies IR too, so it gets an intrinsic that it turns into a move.
+      if (target_.triple.rfind("nvptx", 0) == 0) {
+        const std::string move = "llvm.nvvm.move." + std::string(name + prefix.size(), length - prefix.size());
+        LLVMSetValueName2(f, move.c_str(), move.size());
+        continue;
+      }
       while (LLVMUseRef use = LLVMGetFirstUse(f)) {
         LLVMValueRef call = LLVMGetUser(use);
         LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, 0));

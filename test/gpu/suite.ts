@@ -429,3 +429,7 @@ test('memory is freed although promise calls always overlap', async () => {
   await Promise.all(chains);
   assert.ok(most < 200 << 20, `${most} bytes waited to be freed`);
 });
+
+test('the sign of a zero survives in a quotient that is compared', () => {
+  agree((api) => api.parallelMap(new Int32Array(99), (_, i) => Number(1 / (i & 1 ? -0 : Infinity) < 0)));
+});

@@ -52,7 +52,7 @@ function callRoutine(gang: Gang, routine: string, args: readonly Operand[]): Ope
 
 /**
  * Keeps LLVM's passes from seeing a minimum or a maximum in a comparison and a select. Versions 14 to 19 merge two such
- * that treat NaN differently. The addon takes the call out before it generates code.
+ * that treat NaN differently, and some hold that `1 / -0` is not below zero. The addon takes the call out afterwards.
  */
 function opaque(writer: Writer, x: Operand): Operand {
   const name = `@"opaque.${x.type}"`;
