@@ -98,10 +98,11 @@ export interface Info {
   cores: number;
   threads: number;
   executor: 'pool' | 'openmp';
-  simd: Simd;
+  /** This and `llvm` are undefined if the addon is missing. */
+  simd: Simd | undefined;
   /** The levels that `configure({ simd })` takes on this machine. */
   simdLevels: Simd[];
-  llvm: string;
+  llvm: string | undefined;
   openmp: boolean;
   /** The name of the GPU that `device: 'gpu'` uses, if there is one. */
   gpu: string | undefined;
@@ -125,7 +126,7 @@ export function info(): Info {
     simd,
     simdLevels: [...levels],
     llvm,
-    openmp: addon().hasOpenMp(),
+    openmp: llvm !== undefined && addon().hasOpenMp(),
     gpu: typeof gpu === 'string' ? undefined : gpu.name,
     captures: canReadVariables(),
   };

@@ -17,6 +17,7 @@ import { arrange } from './passes/arrange';
 import { flattenBranches } from './passes/flatten';
 import { mapFootprint } from './passes/footprints';
 import { inversesOf, needOfCpu, trafficOf, withoutRoutines, type Traffic } from './passes/gpu';
+import { isMirror } from './passes/inspector';
 import { findInterior } from './passes/partition';
 import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
@@ -48,11 +49,14 @@ export interface Request {
 
 export type Compilable = Pick<Lowered, 'kernel' | 'exclusive'>;
 
-export interface GpuCompilation extends GpuTraits {
-  readonly needOfCpu: Obstacle | undefined;
-  /** What the positions count, and the elements that they touch. */
+/** What the positions count, and the elements that they touch. */
+export interface Reach {
   readonly space: readonly Dimension[];
   readonly traffic: readonly Traffic[];
+}
+
+export interface GpuCompilation extends GpuTraits, Reach {
+  readonly needOfCpu: Obstacle | undefined;
 }
 
 /** Plain data, as `Compilable` and `Request` are, so that another thread can make it. */
@@ -76,6 +80,8 @@ export interface Compilation extends Pick<
   readonly laneMemories: readonly Memory[];
   readonly assumptions: Assumptions;
   readonly gpu: GpuCompilation | undefined;
+  /** Its accesses to mirrors, if it has any. */
+  readonly mirrored: Reach | undefined;
   /** The slots that were taken for constants, with their values. */
   readonly constants: ReadonlyMap<number, number>;
 }
@@ -176,11 +182,16 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     space,
     traffic: trafficOf(scheduled),
   };
-  const readAtLaunch = gpu ? space.flatMap(({ start, count }) => [start, count]) : [];
-  for (const footprint of gpu?.traffic ?? []) mapFootprint(footprint, (bound) => readAtLaunch.push(bound));
+  const mirrored = accessesIn(kernel.root.body).map(arrayOf).some(isMirror)
+    ? { space, traffic: trafficOf(scheduled).filter(({ array }) => isMirror(array)) }
+    : undefined;
+  const reach = gpu ?? mirrored;
+  const readAtLaunch = reach ? space.flatMap(({ start, count }) => [start, count]) : [];
+  for (const footprint of reach?.traffic ?? []) mapFootprint(footprint, (bound) => readAtLaunch.push(bound));
   return {
     llvm: forGpu?.llvm ?? emitCpuModule(program),
     gpu,
+    mirrored,
     lanes: main.width,
     cost,
     inOrder,

@@ -53,6 +53,8 @@ export interface ArrayShape extends Memory {
   readonly isShared: boolean;
   /** It is from `toDevice`, so V8's builtins take it for no typed array. */
   readonly isResident?: boolean;
+  /** Parts of it stand for the memory of other processes, which each launch must fetch and send. */
+  readonly isMirror?: boolean;
 }
 
 export interface FunctionShape {

@@ -59,7 +59,8 @@ function isSameAnswer(given: unknown, found: unknown): boolean {
         a.form === b.form &&
         a.addressSlot === b.addressSlot &&
         a.isShared === b.isShared &&
-        a.isResident === b.isResident
+        a.isResident === b.isResident &&
+        a.isMirror === b.isMirror
       );
     case 'object':
       return b?.kind === 'object' && a.reference === b.reference && a.form === b.form;

@@ -36,6 +36,5 @@ export function runDirectly(pass: Pass, { site, entry, variant }: Direct, starte
   const ready: Ready = { kind: 'ready', entry, variant, reading, loader: undefined };
   const overhead = performance.now() - started;
   if (compilation.gpu) return gpuLaunches().launchOnResidents(ready) ? overhead : undefined;
-  atOnce(launch(ready, 0, loop.total, crewOf(loop, ensure !== undefined)));
-  return overhead;
+  return 'cause' in atOnce(launch(ready, 0, loop.total, crewOf(loop, ensure !== undefined))) ? undefined : overhead;
 }

@@ -8,6 +8,7 @@ import { bufferOfView, isResizable, isSharedMemory } from './intrinsics';
 import type { Ready } from './kernels';
 import { threadsFor, type Loop } from './loop';
 import { LaneMemory, longestLaunch, type Update } from './merges';
+import { launchMirrored } from './mirrored';
 import { settings } from './settings';
 import { frame } from './shapes';
 import type { Steps } from './steps';
@@ -132,18 +133,22 @@ function runHere(given: LaunchArguments, openMp: boolean): number {
   return (performance.now() - started) * given[5];
 }
 
-/** Gives an obstacle, having run nothing, if there is no thread for it. */
-export function* launch(
-  { variant, reading }: Ready,
-  from: number,
-  end: number,
-  crew: Crew,
-): Steps<Launched | Obstacle> {
+function endOfLaunch(variant: Variant, from: number, end: number): number {
+  return Math.min(end, from + (variant.compilation.canBail ? WINDOW : Infinity), from + longestLaunch(variant));
+}
+
+/** Gives an obstacle, having run nothing, if there is no thread for it, or its mirrors cannot be fetched. */
+export function launch(ready: Ready, from: number, end: number, crew: Crew): Steps<Launched | Obstacle> {
+  if (!ready.variant.compilation.mirrored) return launchOnPool(ready, from, end, crew);
+  return launchMirrored(ready, from, endOfLaunch(ready.variant, from, end), (...range) => launchOnPool(...range, crew));
+}
+
+function* launchOnPool({ variant, reading }: Ready, from: number, end: number, crew: Crew): Steps<Launched | Obstacle> {
   const { compilation, preconditions } = variant;
   const { canBail, logsStores, inOrder, laneMemories } = compilation;
   const { loop, shapes } = reading;
   const { supervisor } = loop;
-  const to = Math.min(end, from + (canBail ? WINDOW : Infinity), from + longestLaunch(variant));
+  const to = endOfLaunch(variant, from, end);
   const scale = preconditions.positionsPerItem;
   const positions = (to - from) * scale;
   const isShort = !crew.insists && positions * (variant.timePerPosition ?? Infinity) < WORTH_SHARING;

@@ -1,5 +1,6 @@
 /** What this machine has, and the targets that can be compiled for. */
-import { addon } from '../addon';
+import { availableParallelism } from 'node:os';
+import { findAddon } from '../addon';
 import type { Target } from '../compiler/target';
 
 export const SIMD_LEVELS = ['avx512', 'avx2', 'sse', 'neon'] as const;
@@ -45,20 +46,23 @@ const NEEDS = { avx512: ['avx512f', 'avx512vl', 'avx512bw', 'avx512dq', 'avx512c
 
 export interface Machine {
   readonly cores: number;
-  readonly llvm: string;
-  /** The levels that it can run, best first. */
+  readonly llvm: string | undefined;
+  /** The levels that it can run, best first. Without the addon there are none. */
   readonly levels: readonly Simd[];
   readonly targets: ReadonlyMap<Simd, Target>;
 }
 
 function probe(): Machine {
-  const { triple, cpu, features, llvm } = addon().host();
+  const addon = findAddon();
+  if (typeof addon === 'string')
+    return { cores: availableParallelism(), llvm: undefined, levels: [], targets: new Map() };
+  const { triple, cpu, features, llvm } = addon.host();
   const present = new Set(features.split(','));
   const wide = (['avx512', 'avx2'] as const).filter((level) => NEEDS[level].every((name) => present.has(`+${name}`)));
   const levels: Simd[] = process.arch === 'x64' ? [...wide, 'sse'] : ['neon'];
   const targets = new Map(levels.map((level) => [level, { ...LEVELS[level], triple }]));
   targets.set(levels[0], { ...LEVELS[levels[0]], triple, cpu, features });
-  return { cores: addon().usableCores(), llvm, levels, targets };
+  return { cores: addon.usableCores(), llvm, levels, targets };
 }
 
 let probed: Machine | undefined;

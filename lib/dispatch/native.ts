@@ -40,6 +40,8 @@ export interface Manner {
   readonly allowance: number;
   /** The GPU is to have it if it can, whatever that costs. */
   readonly onGpu?: boolean;
+  /** Is called before V8 runs an item that was handed back. What it throws ends the call. */
+  readonly onBail?: () => void;
 }
 
 export interface Outcome {
@@ -239,6 +241,7 @@ class Attempt {
         catchUp(item);
         count++;
         if (plan) plan.bailed++;
+        this.manner.onBail?.();
         yield* finishItem(item);
         yield;
       }

@@ -255,3 +255,8 @@ export function collectPlans(run: () => unknown): Plan[] {
   }
   return collected;
 }
+
+/** For a loop that was compiled by other means, which `explain` must still see. */
+export function notePlan(plan: Plan): void {
+  plans?.push(plan);
+}

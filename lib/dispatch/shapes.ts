@@ -4,12 +4,14 @@ import { addon } from '../addon';
 import { ELEMENTS, type ArrayClass } from '../compiler/elements';
 import { MOST_DERIVED, SLOT } from '../compiler/frame';
 import { tooLarge } from '../compiler/obstacle';
+import { LISTING_SLOTS } from '../compiler/passes/inspector';
 import type { Memory, ObjectShape, Reference, Shape, TextShape } from '../compiler/world';
 import { builtinName } from './builtins';
 import type { AnyFunction } from './closure';
 import { residentOf, type Resident } from './gpu/residents';
 import { arrayClassOf, bufferOf, bytesOfView, isSharedMemory, lengthOf, sourceOf, type TypedArray } from './intrinsics';
 import type { Loop } from './loop';
+import { ENGINE, IN_KERNEL, mirrorOf, type Mirror } from './mirrors';
 
 const MOST_SLOTS = 8192;
 /** A longer string is data, and not the name of a mode. */
@@ -62,6 +64,8 @@ export class Shapes {
   readonly texts = new Map<number, readonly unknown[]>();
   /** By address slot: the arrays from `toDevice`, whose memories are their host copies. */
   readonly residents = new Map<number, Resident>();
+  /** By address slot. */
+  readonly mirrors = new Map<number, Mirror>();
   private readonly known = new Map<object, Shape>();
 
   /** With `looseStrings`, even short strings are parameters, as they have been seen to change. */
@@ -159,7 +163,7 @@ export class Shapes {
   private ofObject(given: object): Shape {
     const resident = residentOf(given);
     if (resident?.isDisposed) return DISPOSED;
-    const object = resident?.host ?? given;
+    const object = given === ENGINE ? IN_KERNEL : (resident?.host ?? given);
     const arrayClass = arrayClassOf(object);
     if (arrayClass === undefined && types.isProxy(object)) return PROXY;
     const reference = this.objects.push(object) - 1;
@@ -175,9 +179,11 @@ export class Shapes {
     const element = ELEMENTS[(arrayClass ?? 'Uint8Array') as ArrayClass];
     if (!element) return HALF_FLOATS;
     const length = arrayClass ? lengthOf(object) : bytesOfView(object).length;
-    const addressSlot = this.reserve(2);
     const form = (arrayClass ?? 'DataView') as ArrayClass;
-    const isShared = isSharedMemory(arrayClass ? bufferOf(object) : bytesOfView(object).buffer);
+    const buffer = arrayClass ? bufferOf(object) : bytesOfView(object).buffer;
+    const isShared = isSharedMemory(buffer);
+    const mirror = isShared ? mirrorOf(buffer) : undefined;
+    const addressSlot = this.reserve(mirror ? 2 + LISTING_SLOTS : 2);
     const shape = {
       kind: 'array',
       name: (arrayNames[reference] ??= `array${reference}`),
@@ -188,8 +194,10 @@ export class Shapes {
       lengthSlot: addressSlot + 1,
       isShared,
       isResident: resident !== undefined,
+      isMirror: mirror !== undefined,
     } as const;
     this.provide(shape, object as TypedArray, length);
+    if (mirror) this.mirrors.set(addressSlot, mirror);
     if (resident) this.residents.set(addressSlot, resident);
     return shape;
   }

@@ -1,5 +1,5 @@
 /** The machines that a call's code is compiled for, or listed for. */
-import { addon } from '../addon';
+import { addon, ADDON_REMEDY, findAddon } from '../addon';
 import type { Obstacle } from '../compiler/obstacle';
 import type { Target } from '../compiler/target';
 import { PASSES } from './build';
@@ -12,11 +12,8 @@ import { llvmFor, type Variant } from './variants';
 export const cpuTarget = (): Target => targetOf(settings().simd ?? machine().levels[0]);
 
 export function cpuTargetOrObstacle(): Target | Obstacle {
-  try {
-    return cpuTarget();
-  } catch (error) {
-    return { cause: 'the native addon did not load', remedy: (error as Error).message.replace(/\.$/, '') };
-  }
+  const found = findAddon();
+  return typeof found === 'string' ? { cause: found, remedy: ADDON_REMEDY } : cpuTarget();
 }
 
 export function describe(plan: Plan, variant: Variant): void {

@@ -1,4 +1,5 @@
 /** Tells the user of a setback. Finding a place can take the debugger, so none is looked for until it will be shown. */
+import { findAddon } from '../addon';
 import type { Obstacle, Place } from '../compiler/obstacle';
 import { KernelError } from '../errors';
 import type { AnyFunction } from './closure';
@@ -67,9 +68,13 @@ export function errorFor(complaint: Complaint): KernelError {
   return new KernelError(code, frame ? `${summary}\n${frame}` : summary);
 }
 
+/** A missing addon holds back every loop, and is said once for them all. */
+let hasMissedAddon = false;
+
 export function warnOnce(site: Site, complaint: Complaint): void {
-  if (site.hasWarned || settings().warnings === false) return;
+  if (site.hasWarned || hasMissedAddon || settings().warnings === false) return;
   site.hasWarned = true;
+  hasMissedAddon = typeof findAddon() === 'string';
   const { summary, frame } = spellOut(complaint);
   const code = complaint.setback === 'runs in V8' ? 'ABREAST_NOT_NATIVE' : 'ABREAST_NOT_PARALLEL';
   process.emitWarning(summary, { type: 'AbreastWarning', code, detail: frame });

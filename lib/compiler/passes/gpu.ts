@@ -7,6 +7,7 @@ import type { Schedule } from '../schedule';
 import type { Dimension } from '../space';
 import type { ArrayShape } from '../world';
 import { footprintsOf, type Footprint } from './footprints';
+import { isMirror } from './inspector';
 
 /** The driver takes 4 KB of them. */
 const MOST_PARAMETERS = 500;
@@ -59,6 +60,7 @@ const onCpu = (cause: string): Obstacle => ({ cause, remedy: "leave out `device:
 export function needOfCpu({ kernel, inOrder, needsOneLane }: Schedule, parameters: number): Obstacle | undefined {
   const { body } = kernel.root;
   if (inOrder) return onCpu('its items must run in order');
+  if (accessesIn(body).map(arrayOf).some(isMirror)) return onCpu('it uses the memory of other processes');
   if (needsOneLane) return onCpu('it has a large histogram that cannot be updated atomically');
   if (parameters > MOST_PARAMETERS) return onCpu(`it captures over ${MOST_PARAMETERS} values`);
   if (body.some((statement) => statement.kind === 'value' && statement.op === 'call'))

@@ -9,8 +9,8 @@ import { findFunction, getScript, getScriptByHash, LINE_END, type Script } from 
 import { takeSnapshot } from './snapshot.js';
 import { callersOf } from './stack.js';
 
-/** `crossCheck` calls the loops for the user, from a frame of its own. */
-const TESTING = join(__dirname, '../../testing.js');
+/** `crossCheck` calls the loops for the user, from a frame of its own. A bundled ES module has no `__dirname`. */
+const TESTING = typeof __dirname === 'string' ? join(__dirname, '../../testing.js') : '';
 
 /** Counted from 1, and shifted by the script's own start, as in a stack trace. */
 export interface Position {
