@@ -9,8 +9,9 @@ import type * as Promises from 'abreast/promises';
 import type * as Upc from 'abreast/upc';
 
 const SIZES = [1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8];
-/** For both sides of one cell. */
-const CELL_MS = 120;
+/** The sides take turns until the plain loop has run for the first of these, or both together for the second. */
+const PLAIN_MS = 40;
+const CELL_MS = 300;
 /** Calls are timed in batches of this many items, so that reading the clock does not count. */
 const BATCH_ITEMS = 1e4;
 const ALLOWED_RATIO = 1.1;
@@ -193,12 +194,14 @@ async function compare(n: number, { plain, parallel, clear }: Sides): Promise<Ce
   const times: number[][] = [[], []];
   const deadline = performance.now() + CELL_MS;
   const leastRounds = n < 1e8 ? 2 : 1;
-  for (let round = 0; round < leastRounds || performance.now() < deadline; round++) {
+  let plainMs = 0;
+  for (let round = 0; round < leastRounds || (plainMs < PLAIN_MS && performance.now() < deadline); round++) {
     const digests = [];
     for (const [side, call] of [plain, parallel].entries()) {
       if (round === 0) clear?.();
       const { ms, result } = await timeCalls(call, Math.ceil(BATCH_ITEMS / n));
       times[side].push(ms);
+      if (call === plain) plainMs += ms;
       if (round === 0) digests.push(digest(result));
     }
     if (digests[0] !== digests[1]) throw new Error(`The results differ at ${n} items.`);

@@ -14,10 +14,9 @@ export type TypedArray =
 export interface Needs {
   /** Bandwidth: what must be read and written. */
   bytes?: number;
-  /** The divider: quotients and square roots of doubles, and remainders of 128 bits by 64. */
+  /** The divider: quotients and square roots of doubles. */
   divisions?: number;
   roots?: number;
-  integerDivisions?: number;
   /** Issue width: operations on one lane of 64 bits, and on one of 32. */
   doubleOperations?: number;
   integerOperations?: number;

@@ -1,5 +1,5 @@
 // Prints the table a row at a time, since a whole run takes minutes.
-import { info } from 'abreast';
+import { info, type Info } from 'abreast';
 import { total, type Needs } from './kernel';
 import type { AbreastTiming } from './runners/node';
 import type { Bound } from './runners/rates';
@@ -21,7 +21,7 @@ export interface Row {
 
 /** What `--json` writes, with the summaries. */
 export interface Report {
-  machine: { cpu: string; simd: string; node: string; llvm: string };
+  machine: Pick<Info, 'cpu' | 'simd' | 'llvm'> & { node: string };
   effort: Effort;
   /** The description of each peer that ran. */
   peers: Partial<Record<PeerName, string>>;

@@ -59,8 +59,8 @@ export const modularPower: Kernel = (random) => {
   return {
     inputs: [n, bases, exponents, moduli],
     outputs: [powers],
-    // A division for each of 64 squares and about 32 products.
-    needs: () => ({ integerDivisions: 96 * n }),
+    // 64 squares and about 32 products. Montgomery's method takes about 30 operations for each, and no division.
+    needs: () => ({ doubleOperations: 96 * 30 * n }),
     alsoOnOneThread: true,
     range: n,
     body: (i) => {

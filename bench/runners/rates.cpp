@@ -21,6 +21,12 @@ typedef uint32_t Integers __attribute__((vector_size(kVectorBytes)));
 // Enough to hide the latency, and few enough for the registers.
 constexpr int kChains = 12;
 
+// The compiler must then compute the value.
+template <typename Value>
+void keep(Value value) {
+  asm volatile("" : : "m"(value));
+}
+
 // The same memory on every run of this process. A hypervisor may back pages that are alike with one page, so none are.
 uint64_t* memory(size_t words) {
   static std::vector<uint64_t> all;
@@ -65,7 +71,7 @@ void inChains(int steps, Value start, Step step) {
     }
     Value all{};
     for (const Value& value : values) all += value;
-    [[maybe_unused]] volatile Value kept = all;
+    keep(all);
   }
 }
 
@@ -95,17 +101,10 @@ void roots(int count, double by) {
 #pragma omp simd simdlen(kVectorBytes / 8)
       for (int k = 0; k < kLength; k++) x[k] = std::sqrt(x[k] + by);
     }
-    [[maybe_unused]] volatile double kept = x[count % kLength];
+    keep(x[count % kLength]);
   }
 }
 KERNEL(roots);
-
-void integerDivisions(int count, uint32_t by) {
-  const uint64_t modulus = 0x9e3779b97f4a7c15 + by;
-  inChains(count, modulus / 3,
-           [modulus](uint64_t x, int) -> uint64_t { return static_cast<unsigned __int128>(x) * x % modulus; });
-}
-KERNEL(integerDivisions);
 
 double dependentSteps(int count, double by) {
   double x = 0;
@@ -127,7 +126,7 @@ void scatteredLoads(int count, int tableBytes) {
       all += words[a] + words[b] + words[a ^ mask] + words[b ^ mask];
       asm("" : "+r"(all));  // Keeps the loop from becoming gathers, which are slower on some processors.
     }
-    [[maybe_unused]] volatile uint64_t kept = all;
+    keep(all);
   }
 }
 KERNEL(scatteredLoads);

@@ -18,7 +18,6 @@ const NEAR_ONE = 1.0000001;
 const PROBES = {
   divisions: [2e7, NEAR_ONE],
   roots: [1e7, NEAR_ONE],
-  integerDivisions: [2e6, 2],
   doubleOperations: [4e8, NEAR_ONE],
   integerOperations: [8e8, 12345],
   dependentSteps: [4e6, NEAR_ONE],
@@ -47,7 +46,7 @@ export class Rates {
     const table = powerOfTwoBelow(needs.tableBytes ?? NEAREST_CACHE_BYTES);
     const bounds: Bound[] = [
       { by: 'bandwidth', ms: Math.min(moving('readMemory'), moving('copyMemory')) },
-      { by: 'divider', ms: cost('divisions', 'roots', 'integerDivisions') },
+      { by: 'divider', ms: cost('divisions', 'roots') },
       { by: 'issue width', ms: cost('doubleOperations', 'integerOperations') },
       { by: 'latency', ms: cost('dependentSteps') },
       { by: 'latency', ms: this.time(needs.scatteredLoads, 'scatteredLoads', [1e7, table], table) },

@@ -65,7 +65,8 @@ export function runTwin(
     [...first, name, runs, ms, ...inputs.map(describe('in')), ...outputs.map(describe('out'))],
     {
       input: Buffer.concat(inputs.flatMap((value) => (typeof value === 'number' ? [] : [bytesOf(value)]))),
-      env: { ...process.env, OMP_NUM_THREADS: String(threads), ...env },
+      // Unbound, two of OpenMP's spinning threads can land on one core.
+      env: { ...process.env, OMP_NUM_THREADS: String(threads), OMP_PROC_BIND: 'spread', ...env },
     },
   );
 }
