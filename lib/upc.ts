@@ -1,4 +1,7 @@
 /** Unified Parallel C's library, for Node. docs/upc.md is its manual. */
+import { world } from './upc/identity';
+import { becomeRank } from './upc/ranks';
+
 export { allAlloc, allFree, alloc, free, globalAlloc, sharedArray, type SharedArrayOptions } from './upc/allocation';
 export { SharedArray, type Shared } from './upc/array';
 export {
@@ -38,10 +41,14 @@ export { forall, type Affinity } from './upc/forall';
 export { MYTHREAD, THREADS } from './upc/identity';
 export { Layout, type LayoutOptions, type PointerColumns, type PointerValue } from './upc/layout';
 export * from './upc/locks';
+export type { Traffic } from './upc/mpi';
 export { fence } from './upc/objects';
 export type { Op } from './upc/operators';
 export { SharedPointer, type CastOptions } from './upc/pointer';
 export * from './upc/queries';
+export { traffic } from './upc/ranks';
 export { allReduce, prefixReduce, prefixReduce as allPrefixReduce, reduce } from './upc/reductions';
 export type { Block } from './upc/shapes';
 export { globalExit, spmd, type SpmdOptions } from './upc/spmd';
+
+if (world) becomeRank();

@@ -16,7 +16,8 @@ function llvm() {
 const lists = {
   sources: () =>
     readdirSync(join(root, 'native'), { recursive: true, encoding: 'utf8' })
-      .filter((file) => file.endsWith('.cc'))
+      // scripts/build-mpi.mjs makes an addon of its own from that folder.
+      .filter((file) => file.endsWith('.cc') && !file.startsWith('mpi/'))
       .map((file) => `native/${file}`)
       .sort(),
 

@@ -6,7 +6,7 @@ import { compare, type Outcome } from './compare';
 
 const SAMPLES = 64;
 
-const keyAt = (i: number): number => Math.floor(random(1, i) ** 2 * 2 ** 32);
+export const keyAt = (i: number): number => Math.floor(random(1, i) ** 2 * 2 ** 32);
 
 function bucketOf(key: number, splitters: Uint32Array): number {
   let [low, high] = [0, splitters.length];

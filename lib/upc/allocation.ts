@@ -1,11 +1,11 @@
 import { aBoolean, checkFields, type Checks } from '../dispatch/checks';
 import { pointerOf, SharedArray, type Shared } from './array';
-import { agree, share } from './barriers';
+import { agree, packed, together } from './barriers';
 import { elementOf, type ElementType } from './elements';
 import { checkInteger, checkProduct, upcError } from './errors';
 import { MYTHREAD, self, THREADS } from './identity';
-import type { Call } from './native';
-import { SharedObject } from './objects';
+import { CALLS, type Call, type Thread } from './native';
+import { fence, SharedObject } from './objects';
 import { GENERIC, placeOf, pointerTo, type SharedPointer } from './pointer';
 import { blockSizeFor, checkBlock, checkShape, lengthOfShape, type Block } from './shapes';
 
@@ -29,28 +29,22 @@ export function outOfMemory(what: string): Error {
 export function allocateTogether(
   call: Call,
   signature: readonly number[],
-  allocate: () => number,
+  ...request: Parameters<Thread['allocate']>
 ): SharedObject | undefined {
-  agree(call, signature);
-  const id = Float64Array.of(MYTHREAD === 0 ? allocate() : 0);
-  share(call, [], id, 1, id);
-  const object = id[0] === 0 ? undefined : SharedObject.of(id[0]);
-  agree(call);
+  const id = together(call).allocateTogether(CALLS.indexOf(call), packed(signature), ...request);
+  const object = id === 0 ? undefined : SharedObject.of(id);
+  fence();
   return object;
 }
 
-/** `retire` runs on one thread, once all have arrived. */
-export function freeTogether(call: Call, object: SharedObject | undefined, retire = (): void => {}): void {
+export function freeTogether(call: Call, object: SharedObject | undefined): void {
   agree(call, [object?.id ?? 0]);
   if (!object) return;
-  // Every thread has now heard of any earlier free, and must look before it hears of this one.
+  // Every thread has now heard of any earlier free.
   object.checkNotFreed();
-  if (MYTHREAD !== 0) object.release();
+  object.forget();
   agree(call);
-  if (MYTHREAD === 0) {
-    retire();
-    object.free();
-  }
+  if (MYTHREAD === 0) self().discard(object.id);
   agree(call);
 }
 
@@ -69,9 +63,7 @@ export function sharedArray<Type extends ElementType>(
   const blockBytes = checkProduct("A block's size", block, element.bytes);
   // With one block on each thread and no padding, the parts lie in index order.
   const isPacked = length <= block * THREADS && Math.min(total, blockBytes) >= LEAST_PACKED;
-  const object = allocateTogether('sharedArray', [element.code, block, ...shape], () =>
-    self().allocate(total, blockBytes, isPacked),
-  );
+  const object = allocateTogether('sharedArray', [element.code, block, ...shape], total, blockBytes, isPacked);
   if (!object) throw outOfMemory(`an array of ${total} bytes`);
   return new SharedArray(object.windowOf(element, 0, strict), length, shape, block);
 }
@@ -92,7 +84,9 @@ function totalOf(nblocks: number, nbytes: number): number {
 /** Collective. All threads get one generic pointer to `nblocks` blocks of zeros, or null if there is no room. */
 export function allAlloc(nblocks: number, nbytes: number): SharedPointer | null {
   const total = totalOf(nblocks, nbytes);
-  return startOf(allocateTogether('allAlloc', [nblocks, nbytes], () => total && self().allocate(total, nbytes, false)));
+  if (total > 0) return startOf(allocateTogether('allAlloc', [nblocks, nbytes], total, nbytes, false));
+  agree('allAlloc', [nblocks, nbytes]);
+  return null;
 }
 
 /** The same, called by one thread. */

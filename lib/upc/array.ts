@@ -68,13 +68,13 @@ export class SharedArray<Type extends ElementType = ElementType> {
   get(i: number): ValueOf<Type> {
     const { window } = this;
     if (!(Number.isInteger(i) && i >= 0 && i < this.length)) throw indexError(this, i);
-    return (window.isDirect ? window.view[this.positionOf(i)] : this.pointer(i).get()) as ValueOf<Type>;
+    return (window.hasAll() ? window.view[this.positionOf(i)] : this.pointer(i).get()) as ValueOf<Type>;
   }
 
   set(i: number, value: ValueOf<Type>): void {
     const { window } = this;
     if (!(Number.isInteger(i) && i >= 0 && i < this.length)) throw indexError(this, i);
-    if (window.isDirect) window.view[this.positionOf(i)] = value;
+    if (window.hasAll()) window.view[this.positionOf(i)] = value;
     else this.pointer(i).set(value);
   }
 

@@ -1,7 +1,7 @@
 /** Barriers, and the checked ones that collectives are made of. */
 import { checkInteger, upcError } from './errors';
 import { self } from './identity';
-import { CALLS, type Call, type Thread } from './native';
+import { CALLS, PATTERNS, type Call, type Thread } from './native';
 import { heed } from './objects';
 
 /** Whether a `forall` that has an affinity is running. Threads then make different calls, so none can be collective. */
@@ -38,7 +38,7 @@ export function wait(value?: number): void {
 /** By length. Making one would cost more than the barrier. */
 const signatures: Float64Array[] = [];
 
-function packed(signature: readonly number[]): Float64Array {
+export function packed(signature: readonly number[]): Float64Array {
   const words = (signatures[signature.length] ??= new Float64Array(signature.length));
   words.set(signature);
   return words;
@@ -49,13 +49,14 @@ export function agree(call: Call, signature: readonly number[] = []): void {
   heed(together(call).agree(CALLS.indexOf(call), packed(signature)));
 }
 
-/** The same, and it fills `all` with what the first `count` threads gave as `mine`. */
+/** The same, and `all` gets what the root gave as `mine`, or what each thread gave, end to end. */
 export function share(
   call: Call,
   signature: readonly number[],
+  pattern: 'broadcast' | 'gather' | 'gatherAll',
   mine: ArrayBufferView,
-  count: number,
   all: ArrayBufferView,
+  root = 0,
 ): void {
-  heed(together(call).share(CALLS.indexOf(call), packed(signature), mine, count, all));
+  heed(together(call).share(CALLS.indexOf(call), packed(signature), PATTERNS.indexOf(pattern), root, mine, all));
 }

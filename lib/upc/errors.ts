@@ -18,6 +18,7 @@ export type UpcErrorCode =
   | 'ERR_UPC_LOCK_HELD'
   | 'ERR_UPC_LOCK_NOT_HELD'
   | 'ERR_UPC_MISALIGNED'
+  | 'ERR_UPC_MPI'
   | 'ERR_UPC_NESTED_JOB'
   | 'ERR_UPC_OUT_OF_BOUNDS'
   | 'ERR_UPC_OUT_OF_MEMORY'

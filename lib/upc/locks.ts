@@ -54,8 +54,6 @@ defineHandle<Lock>(
   ([id]) => lockOf(SharedObject.of(id)),
 );
 
-const allocate = (): number => self().allocate(LOCK_BYTES, 0, false);
-
 function checkLock(given: unknown): Lock {
   if (!(given instanceof Lock)) throw invalidType('lock', 'a lock', given);
   return given;
@@ -63,12 +61,12 @@ function checkLock(given: unknown): Lock {
 
 /** Collective. All threads get the same lock. */
 export function allLockAlloc(): Lock {
-  return lockOf(allocateTogether('allLockAlloc', [], allocate));
+  return lockOf(allocateTogether('allLockAlloc', [], LOCK_BYTES, 0, false));
 }
 
 /** A new lock, which other threads can get from a `sharedArray(Lock, n)`. */
 export function globalLockAlloc(): Lock {
-  const id = allocate();
+  const id = self().allocate(LOCK_BYTES, 0, false);
   return lockOf(id === 0 ? undefined : SharedObject.of(id));
 }
 
@@ -82,9 +80,7 @@ export function lockFree(given: Lock | null): void {
 
 /** Collective. */
 export function allLockFree(given: Lock | null): void {
-  freeTogether('allFree', given === null ? undefined : checkLock(given).object, () =>
-    self().retireLock(...given!.word),
-  );
+  freeTogether('allFree', given === null ? undefined : checkLock(given).object);
 }
 
 export const lock = (given: Lock): void => checkLock(given).lock();

@@ -18,9 +18,13 @@ export const CALLS = [
   'reduce',
   'prefixReduce',
   'allReduce',
+  'spmd',
   'exit',
 ] as const;
 export type Call = (typeof CALLS)[number];
+
+/** As in native/pgas/transport.h. */
+export const PATTERNS = ['broadcast', 'scatter', 'gather', 'gatherAll'] as const;
 
 /** These two are as in native/pgas/operators.h. */
 export const TYPES = [
@@ -65,8 +69,10 @@ export interface Thread {
   fence(): Notice;
   /** A barrier that throws unless all threads make this call with this signature. */
   agree(call: number, signature: Float64Array): Notice;
-  /** The same, and it fills `all` with what the first `count` threads gave as `mine`. */
-  share(call: number, signature: Float64Array, mine: Memory, count: number, all: Memory): Notice;
+  /** The same, and `all` gets what the root gave as `mine`, or what each thread did. */
+  share(call: number, signature: Float64Array, pattern: number, root: number, mine: Memory, all: Memory): Notice;
+  /** Whether collectives go by messages. */
+  hasCollectives(): boolean;
   /** Wakes the other threads with an error. */
   abort(): void;
 
@@ -77,6 +83,11 @@ export interface Thread {
 
   /** Gives an id, or 0 if there is no room. With no `blockBytes`, it is all on this thread. */
   allocate(total: number, blockBytes: number, isPacked: boolean): number;
+  /** Collective, and all threads then hold the object. */
+  allocateTogether(call: number, signature: Float64Array, ...request: Parameters<Thread['allocate']>): number;
+  /** A collective free: each thread forgets the object, as for `release`, and after a barrier one discards it. */
+  forget(id: number): void;
+  discard(id: number): void;
   /** The owner is -1 for an object with a part on each thread. */
   hold(id: number): [owner: number, offset: number, total: number, blockBytes: number, partBytes: number];
   free(id: number): void;
@@ -87,6 +98,10 @@ export interface Thread {
   /** These give nothing if the transport has no direct address for that memory. */
   mapPart(id: number, thread: number): ArrayBuffer | undefined;
   mapAll(id: number): ArrayBuffer | undefined;
+  /** Room for all the parts of a spread object, end to end, in which this thread's is the part itself. */
+  mapMirror(id: number): ArrayBuffer | undefined;
+  /** Gets or puts stretches of such an image. `bounds` has the start and the end of each, in rising order. */
+  transferImage(direction: number, id: number, image: Memory, bounds: Float64Array): void;
   reaches(thread: number): boolean;
   detach(buffer: ArrayBuffer): void;
 

@@ -4,12 +4,16 @@
  */
 import { constants } from 'node:buffer';
 import { markShared } from '../dispatch/intrinsics';
+import { ENGINE } from '../dispatch/mirrors';
 import { viewClassOf, type Element, type Values } from './elements';
 import { hasCode, upcError } from './errors';
-import { self, THREADS } from './identity';
+import { MYTHREAD, self, THREADS } from './identity';
+import { mirrorOf } from './mirrors';
 import { pgas } from './native';
 
 const SPREAD = -1;
+/** Stands in for a thread, among an object's buffers. */
+const MIRROR = -2;
 const held = new Map<number, SharedObject>();
 
 export function freedError(): Error {
@@ -78,6 +82,13 @@ export class SharedObject {
     return this.buffers.get(thread);
   }
 
+  /** For an object that is out of direct reach. Nothing if it is too large for a buffer, or can have no mirror. */
+  get mirror(): ArrayBuffer | undefined {
+    if (!this.isLive || this.partBytes * (this.isSpread ? THREADS : 1) > constants.MAX_LENGTH) return undefined;
+    if (!this.buffers.has(MIRROR)) this.buffers.set(MIRROR, mirrorOf(this));
+    return this.buffers.get(MIRROR);
+  }
+
   /** Elements start `skew` bytes into each part. */
   windowOf(element: Element | undefined, skew = 0, isStrict = false): Window {
     const key = `${element?.code} ${skew} ${isStrict}`;
@@ -115,11 +126,21 @@ export class SharedObject {
 
   release(): void {
     if (!this.isLive) return;
+    this.close();
+    self().release(this.id);
+  }
+
+  /** This thread's part in a collective free. */
+  forget(): void {
+    this.close();
+    self().forget(this.id);
+  }
+
+  private close(): void {
     this.isLive = false;
-    for (const window of this.windows.values()) window.isDirect = false;
+    for (const window of this.windows.values()) window.isDirect = window.isMirrored = false;
     for (const buffer of this.buffers.values()) if (buffer?.byteLength) self().detach(buffer);
     held.delete(this.id);
-    self().release(this.id);
   }
 }
 
@@ -138,6 +159,9 @@ const NO_VALUES: Values = new Uint8Array(0);
 export class Window {
   /** Whether element `at` of a thread's part is `view[thread * stride + at]`. */
   isDirect = false;
+  /** Whether that holds only in a kernel, and for this thread's own part. */
+  isMirrored = false;
+  private readonly engine = ENGINE;
   readonly view: Values = NO_VALUES;
   readonly stride: number = 0;
   readonly isGeneric: boolean;
@@ -162,19 +186,26 @@ export class Window {
     const lengthOn = (thread: number): number => Math.floor((object.bytesOn(thread) - skew) / this.elemSize);
     [this.lengthBefore, this.lengthAtEdge, this.lengthAfter] = [0, this.edge, THREADS - 1].map(lengthOn);
 
-    const buffer = element?.View && object.isAligned(element, skew) && !isStrict && object.bufferOf();
+    if (!element?.View || !object.isAligned(element, skew) || isStrict) return;
+    const direct = object.bufferOf();
+    const buffer = direct ?? object.mirror;
     if (!buffer) return;
     this.view = new element.View(buffer, 0, Math.floor(buffer.byteLength / this.elemSize));
     this.stride = object.isSpread && THREADS > 1 ? object.partBytes / this.elemSize : 0;
-    this.isDirect = true;
+    [this.isDirect, this.isMirrored] = [buffer === direct, buffer !== direct];
+  }
+
+  /** Whether every element is in the view, for the code that asks. */
+  hasAll(): boolean {
+    return this.isDirect || (this.isMirrored && this.engine.isKernel);
   }
 
   load(thread: number, at: number): unknown {
-    return this.isDirect ? this.view[this.positionOf(thread, at)] : this.fetch(thread, at, this.isStrict);
+    return this.has(thread) ? this.view[this.positionOf(thread, at)] : this.fetch(thread, at, this.isStrict);
   }
 
   store(thread: number, at: number, value: unknown): void {
-    if (this.isDirect) this.view[this.positionOf(thread, at)] = value;
+    if (this.has(thread)) this.view[this.positionOf(thread, at)] = value;
     else this.send(thread, at, value, this.isStrict);
   }
 
@@ -202,6 +233,10 @@ export class Window {
   typed(): Element {
     if (this.element) return this.element;
     throw genericError();
+  }
+
+  private has(thread: number): boolean {
+    return this.hasAll() || (this.isMirrored && thread === MYTHREAD);
   }
 
   private positionOf(thread: number, at: number): number {

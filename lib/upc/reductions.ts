@@ -83,15 +83,15 @@ function ownedBy({ from, count, element, View }: Reduction): Values {
 }
 
 /** Combines the values of the first `threads` threads. Gives an array of that one total, or an empty one. */
-function totalOf({ call, View, operator }: Reduction, values: Values, threads: number): Values {
+function totalOf({ call, to, View, operator }: Reduction, values: Values, threads: number): Values {
   // A thread's total, and then whether it has one.
   const mine = new View(2);
   if (values.length > 0) {
     operator.fold(values, mine);
     mine[1] = typeof mine[0] === 'bigint' ? 1n : 1;
   }
-  const all = new View(2 * threads);
-  share(call, [], mine, threads, all);
+  const all = new View(2 * (call === 'reduce' ? threads : THREADS));
+  share(call, [], call === 'reduce' ? 'gather' : 'gatherAll', mine, all, to.thread);
   let found = 0;
   for (let thread = 0; thread < threads; thread++) if (all[2 * thread + 1]) all[found++] = all[2 * thread];
   if (found > 0) operator.fold(all.subarray(0, found), mine);
@@ -124,16 +124,31 @@ export function prefixReduce<Type extends NumericType>(...given: ReduceArguments
   agree('prefixReduce');
 }
 
-/** `all` has room for every thread's values, and ends with the result. */
+let hasMessages: boolean | undefined;
+
+/**
+ * Whether thread 0 combines for all, so that messages do not grow with the square of the threads. MPI's own reduction
+ * would round in another order. A function of the program's runs on every thread, as it may throw.
+ */
+function isCentral({ code }: Operator): boolean {
+  return code >= 0 && (hasMessages ??= self().hasCollectives());
+}
+
+/** `all` has room for every thread's values if this thread combines them, and else for its own. It ends with the result. */
 function combineAll(values: Values, all: Values, element: Element, operator: Operator): void {
-  share('allReduce', [element.code, operator.code], values, THREADS, all);
-  operator.scan(all, values.length);
+  const central = isCentral(operator);
+  share('allReduce', [element.code, operator.code], central ? 'gather' : 'gatherAll', values, all);
+  if (!central || MYTHREAD === 0) operator.scan(all, values.length);
+  if (!central) return;
+  const result = all.subarray(all.length - values.length);
+  share('allReduce', [], 'broadcast', result, result);
 }
 
 function combineArrays(values: Values, op: unknown, func: unknown): Values {
   const element = elementOfValues('value', values);
-  const all = new element.View!(values.length * THREADS);
-  combineAll(values, all, element, operatorOf(element, op, func));
+  const operator = operatorOf(element, op, func);
+  const all = new element.View!(values.length * (isCentral(operator) && MYTHREAD > 0 ? 1 : THREADS));
+  combineAll(values, all, element, operator);
   return new element.View!(all.subarray(all.length - values.length));
 }
 

@@ -8,11 +8,12 @@ import { aBoolean, aThreadCount, checkFields, type Checks } from '../dispatch/ch
 import { settings } from '../dispatch/settings';
 import { describe, invalidType } from '../errors';
 import { checkInteger, upcError } from './errors';
-import { membership, self, type Membership } from './identity';
+import { membership, self, world, type Membership } from './identity';
 import { pgas, type Job } from './native';
+import { exitGlobally, spmdOnRanks } from './ranks';
 
 export interface SpmdOptions {
-  /** The default is one for each usable core. */
+  /** The default is one for each usable core. Under an MPI launcher, there is one for each rank. */
   threads?: number;
   /** Cloned for each thread, as by `postMessage`. */
   data?: unknown;
@@ -63,6 +64,26 @@ function errorOf({ report, thrown, exitCode }: Ending, thread: number): Error {
   return Object.assign(upcError('ERR_UPC_THREAD_THREW', `Thread ${thread} threw ${describe(value)}`), { cause: value });
 }
 
+function startThread(abreastUpc: Membership): [Worker, Promise<Ending>] {
+  const worker = new Worker(require.resolve('./thread-main'), { workerData: { abreastUpc } });
+  const ending: Ending = {};
+  worker.on('message', (message?: Partial<Report>) => (ending.report ??= message?.abreastUpc));
+  worker.on('error', (value) => (ending.thrown = { value }));
+  return [worker, new Promise((resolve) => worker.on('exit', (exitCode) => resolve({ ...ending, exitCode })))];
+}
+
+const hasFailed = ({ thrown, exitCode, report }: Ending): boolean =>
+  thrown !== undefined || exitCode !== 0 || !report || 'status' in report;
+
+const resultOf = ({ report }: Ending): unknown => (report && 'result' in report ? report.result : undefined);
+
+/** The one thread that an MPI rank has of a job. */
+async function runThread(member: Membership): Promise<unknown> {
+  const ending = await startThread(member)[1];
+  if (hasFailed(ending)) throw errorOf(ending, member.thread);
+  return resultOf(ending);
+}
+
 async function runJob(job: Job, member: Omit<Membership, 'thread'>): Promise<unknown[]> {
   const workers: Worker[] = [];
   let culprit: number | undefined;
@@ -72,23 +93,17 @@ async function runJob(job: Job, member: Omit<Membership, 'thread'>): Promise<unk
     timer ??= setTimeout(() => workers.forEach((worker, each) => each !== culprit && worker.terminate()), GRACE);
   };
   const start = (thread: number): Promise<Ending> => {
-    const workerData = { abreastUpc: { ...member, thread } };
-    const worker = new Worker(require.resolve('./thread-main'), { workerData });
+    const [worker, ended] = startThread({ ...member, thread });
     workers.push(worker);
-    const ending: Ending = {};
-    worker.on('message', (message?: Partial<Report>) => (ending.report ??= message?.abreastUpc));
-    worker.on('error', (value) => (ending.thrown = { value }));
-    return new Promise((resolve) =>
-      worker.on('exit', (exitCode) => {
-        if (ending.thrown || exitCode !== 0 || !ending.report || 'status' in ending.report) fail(thread);
-        resolve({ ...ending, exitCode });
-      }),
-    );
+    return ended.then((ending) => {
+      if (hasFailed(ending)) fail(thread);
+      return ending;
+    });
   };
 
   try {
     const endings = await Promise.all(Array.from({ length: member.threads }, (_, thread) => start(thread)));
-    const results = endings.map(({ report }) => (report && 'result' in report ? report.result : undefined));
+    const results = endings.map(resultOf);
     const { report } = endings[culprit ?? 0];
     if (culprit === undefined || (report && 'status' in report && report.status === 0)) return results;
     throw Object.assign(errorOf(endings[culprit], culprit), { thread: culprit });
@@ -109,11 +124,15 @@ export async function spmd<Result = unknown>(file: string | URL, options: SpmdOp
     throw upcError('ERR_UPC_NESTED_JOB', `spmd() was called by a thread of a job. ${remedy}`);
   }
   const url = urlOf(file);
-  const { data, heapSize = 0, sharedMemory = true, ...rest } = checkFields('options', options, CHECKS);
-  const threads = rest.threads ?? settings().threads ?? addon().usableCores();
-  const job = pgas().openJob(threads, heapSize, sharedMemory);
+  const { data, heapSize, sharedMemory, ...rest } = checkFields('options', options, CHECKS);
+  if (world) return (await spmdOnRanks({ url, data, heapSize, sharedMemory }, runThread)) as Result[];
+  const usable = settings().threads ?? addon().usableCores();
+  const threads = rest.threads ?? usable;
+  // Loops may use the cores that the job leaves spare.
+  const cores = Math.max(1, Math.floor(usable / threads));
+  const job = pgas().openJob(threads, heapSize ?? 0, sharedMemory ?? true);
   try {
-    return (await runJob(job, { job: job.id, threads, url, data })) as Result[];
+    return (await runJob(job, { job: job.id, threads, cores, url, data })) as Result[];
   } finally {
     job.close();
   }
@@ -126,5 +145,6 @@ export function globalExit(status = 0): never {
     parentPort!.postMessage({ abreastUpc: { status } } satisfies Report);
     self().abort();
   }
+  if (world) exitGlobally(status);
   process.exit(status);
 }

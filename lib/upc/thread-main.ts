@@ -1,42 +1,12 @@
 /** What each worker of `spmd` runs. */
 import { once } from 'node:events';
-import { writeSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { parentPort } from 'node:worker_threads';
-import { addon } from '../addon';
-import { configure, settings } from '../dispatch/settings';
+import { configure } from '../dispatch/settings';
 import { agree } from './barriers';
-import { membership, MYTHREAD, self, THREADS } from './identity';
+import { membership, MYTHREAD, self } from './identity';
+import { writeOutputDirectly } from './output';
 import type { Report } from './spmd';
-
-const pause = new Int32Array(new SharedArrayBuffer(4));
-
-function writeAll(descriptor: number, bytes: Uint8Array): void {
-  for (let done = 0; done < bytes.length;) {
-    try {
-      done += writeSync(descriptor, bytes, done);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') throw error;
-      // The pipe is full.
-      Atomics.wait(pause, 0, 0, 1);
-    }
-  }
-}
-
-/**
- * A worker's output goes through the main thread, and waits on the worker's own event loop, which a program at a
- * barrier never reaches. Written at once instead, it survives a failure, and barriers order it.
- */
-function writeDirectly(stream: NodeJS.WriteStream, descriptor: number): void {
-  stream._writev = (chunks, done) => {
-    try {
-      for (const { chunk, encoding } of chunks) writeAll(descriptor, Buffer.from(chunk, encoding));
-    } catch (error) {
-      return done(error as Error);
-    }
-    done();
-  };
-}
 
 /** TypeScript's CommonJS output has its default export one level down. */
 function programOf(module: { default?: unknown }): ((data: unknown) => unknown) | undefined {
@@ -45,11 +15,9 @@ function programOf(module: { default?: unknown }): ((data: unknown) => unknown) 
 }
 
 async function main(): Promise<void> {
-  const { url, data } = membership!;
-  writeDirectly(process.stdout, 1);
-  writeDirectly(process.stderr, 2);
-  // Loops may use the cores that the job leaves spare.
-  configure({ threads: Math.max(1, Math.floor((settings().threads ?? addon().usableCores()) / THREADS)) });
+  const { url, data, cores } = membership!;
+  writeOutputDirectly();
+  configure({ threads: cores });
   // All threads run the same loops, and would give the same warnings.
   if (MYTHREAD > 0) configure({ warnings: false });
 

@@ -113,11 +113,16 @@ Value agree(Runtime& self, Info info) {
 }
 
 Value share(Runtime& self, Info info) {
-  const Bytes mine = toBytes(info[2]);
-  const auto count = static_cast<int>(toInteger(info[3], "count", 0, self.transport.threads));
-  self.sync.share(toCall(info[0]), toSignature(info[1]), mine.data, mine.size, 0, count,
-                  toBytes(info[4], mine.size * count));
+  const pgas::Pattern pattern = toEnum(info[2], pgas::Pattern::kGatherAll);
+  const int root = toThread(self, info[3]);
+  const Bytes mine = toBytes(info[4]);
+  std::byte* all = toBytes(info[5], mine.size * pgas::piecesReceived(pattern, root, self.transport));
+  self.sync.share(toCall(info[0]), toSignature(info[1]), pattern, root, mine.data, mine.size, all);
   return noticed(self, info);
+}
+
+Value hasCollectives(Runtime& self, Info info) {
+  return Napi::Boolean::New(info.Env(), self.transport.hasCollectives());
 }
 
 Value abort(Runtime& self, Info) {
@@ -147,6 +152,23 @@ Value retireLock(Runtime& self, Info info) {
 Value allocate(Runtime& self, Info info) {
   const int64_t total = toCount(info[0], "total"), blockBytes = toCount(info[1], "blockBytes");
   return fromInteger(info.Env(), self.heap.allocate(total, blockBytes, info[2].ToBoolean()));
+}
+
+Value allocateTogether(Runtime& self, Info info) {
+  const int64_t total = toCount(info[2], "total"), blockBytes = toCount(info[3], "blockBytes");
+  const bool isPacked = info[4].ToBoolean();
+  const auto allocate = [&] { return self.heap.allocate(total, blockBytes, isPacked); };
+  return fromInteger(info.Env(), self.allocateTogether(toCall(info[0]), toSignature(info[1]), allocate));
+}
+
+Value forget(Runtime& self, Info info) {
+  self.heap.forget(toCount(info[0], "id"));
+  return {};
+}
+
+Value discard(Runtime& self, Info info) {
+  self.heap.discard(toCount(info[0], "id"));
+  return {};
 }
 
 Value hold(Runtime& self, Info info) {
@@ -187,6 +209,28 @@ Value mapAll(Runtime& self, Info info) {
   if (object.owner != pgas::Object::kSpread) return {};
   std::byte* data = self.transport.directToAll({object.offset, object.partBytes});
   return bufferOver(self, info.Env(), data, object.partBytes * self.transport.threads);
+}
+
+// The buffer must be detached before the object is released.
+Value mapMirror(Runtime& self, Info info) {
+  const pgas::Object& object = self.heap.hold(toCount(info[0], "id"));
+  return bufferOver(self, info.Env(), self.heap.mirrorOf(object.id), object.partBytes * self.transport.threads);
+}
+
+Value transferImage(Runtime& self, Info info) {
+  const pgas::Object& object = self.heap.hold(toCount(info[1], "id"));
+  const Bytes image = toBytes(info[2]), given = toBytes(info[3]);
+  const int64_t parts = object.owner == pgas::Object::kSpread ? self.transport.threads : 1;
+  const auto most = static_cast<double>(std::min(image.size, object.partBytes * parts));
+  const auto* numbers = static_cast<const double*>(toElements(info[3], "bounds", napi_float64_array, 0));
+  std::vector<int64_t> bounds(given.size / sizeof(double));
+  for (size_t k = 0; k < bounds.size(); k++) {
+    if (!(numbers[k] >= 0 && numbers[k] <= most))
+      throw Napi::RangeError::New(info.Env(), "A bound is outside the image");
+    bounds[k] = static_cast<int64_t>(numbers[k]);
+  }
+  self.transferImage(toEnum(info[0], pgas::Direction::kPut), object.id, image.data, bounds);
+  return {};
 }
 
 Value reaches(Runtime& self, Info info) {
@@ -295,18 +339,24 @@ constexpr std::pair<const char*, Value (*)(Runtime&, Info)> kMethods[] = {{"noti
                                                                           {"fence", fence},
                                                                           {"agree", agree},
                                                                           {"share", share},
+                                                                          {"hasCollectives", hasCollectives},
                                                                           {"abort", abort},
                                                                           {"lock", lock},
                                                                           {"attempt", attempt},
                                                                           {"unlock", unlock},
                                                                           {"retireLock", retireLock},
                                                                           {"allocate", allocate},
+                                                                          {"allocateTogether", allocateTogether},
+                                                                          {"forget", forget},
+                                                                          {"discard", discard},
                                                                           {"hold", hold},
                                                                           {"free", free},
                                                                           {"release", release},
                                                                           {"retired", retired},
                                                                           {"mapPart", mapPart},
                                                                           {"mapAll", mapAll},
+                                                                          {"mapMirror", mapMirror},
+                                                                          {"transferImage", transferImage},
                                                                           {"reaches", reaches},
                                                                           {"detach", detach},
                                                                           {"get", get},

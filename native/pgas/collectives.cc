@@ -23,6 +23,11 @@ bool overlap(const Side& a, const Side& b) {
          a.place.at < b.place.at + b.bytes && b.place.at < a.place.at + a.bytes;
 }
 
+Pattern patternOf(Call call) {
+  static_assert(int(Call::kExchange) - int(Call::kBroadcast) == int(Pattern::kExchange));
+  return static_cast<Pattern>(static_cast<int>(call) - static_cast<int>(Call::kBroadcast));
+}
+
 void checkPermutation(const int32_t* permutation, int threads) {
   std::vector<bool> isTaken(threads);
   for (int k = 0; k < threads; k++) {
@@ -35,6 +40,16 @@ void checkPermutation(const int32_t* permutation, int threads) {
 }
 
 }  // namespace
+
+ObjectId Runtime::allocateTogether(Call call, Signature signature, const std::function<ObjectId()>& allocate) {
+  sync.agree(call, signature);
+  Object object{};
+  if (const ObjectId id = transport.me == 0 ? allocate() : 0) object = heap.holdForAll(id);
+  sync.share(call, {}, Pattern::kBroadcast, 0, &object, sizeof object, &object);
+  if (object.id != 0) heap.adopt(object);
+  sync.agree(call);
+  return object.id;
+}
 
 void Runtime::relocate(Call call, Place to, Place from, int64_t bytes, const int32_t* permutation) {
   const int threads = transport.threads, me = transport.me;
@@ -62,8 +77,14 @@ void Runtime::relocate(Call call, Place to, Place from, int64_t bytes, const int
     move(heap.resolve(target.on(receiver), target.bytes) + (takesAll ? sender * bytes : 0),
          heap.resolve(source.on(sender), source.bytes) + (givesEach ? receiver * bytes : 0), bytes);
   };
+  const auto ownPart = [&](const Side& side) {
+    return side.on(me).thread == me ? transport.direct(heap.resolve(side.on(me), side.bytes)) : nullptr;
+  };
+  const int root = target.isSpread ? from.thread : to.thread;
   if (call == Call::kPermute) {
     send(me, permutation[me]);
+  } else if (transport.collective(patternOf(call), root, ownPart(target), ownPart(source), bytes)) {
+    // The transport has made the copies.
   } else if (source.isSpread && target.isSpread) {
     // Each thread starts with a different peer.
     for (int k = 0; k < threads; k++) send((me + k) % threads, me);

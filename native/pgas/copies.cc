@@ -42,6 +42,21 @@ void Runtime::copy(Place to, Place from, int64_t bytes) {
   move(target, source, bytes);
 }
 
+void Runtime::transferImage(Direction direction, ObjectId id, std::byte* image, const std::vector<int64_t>& bounds) {
+  const Object& object = heap.hold(id);
+  std::vector<Piece> pieces;
+  for (size_t k = 0; k + 1 < bounds.size(); k += 2) {
+    for (int64_t start = bounds[k], end = bounds[k + 1]; start < end;) {
+      const int64_t part = start / object.partBytes, at = start % object.partBytes;
+      const int thread = object.owner == Object::kSpread ? static_cast<int>(part) : object.owner;
+      const int64_t bytes = std::min(end - start, heap.bytesOn(object, thread) - at);
+      if (bytes > 0) pieces.push_back({heap.resolve({id, thread, at}, bytes), image + start, bytes});
+      start += object.partBytes - at;
+    }
+  }
+  transport.transferAll(direction, pieces);
+}
+
 std::pair<Place, int64_t> Runtime::partOf(const Span& span, int thread) const {
   const Place& start = span.start;
   if (span.block == 0) return {{start.id, thread, start.at}, thread == start.thread ? span.count : 0};

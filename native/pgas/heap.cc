@@ -7,8 +7,8 @@ namespace abreast::pgas {
 namespace {
 
 constexpr int64_t kCacheLine = 64;
-
-int64_t inLines(int64_t bytes) { return (bytes + kCacheLine - 1) & -kCacheLine; }
+// Each takes three of a process's mappings, of which Linux allows about 65,000.
+constexpr size_t kMostMirrors = 4096;
 
 Object objectOf(ObjectId id, int owner, const Record& record) {
   return {id, owner, record.offset, record.total, record.blockBytes, record.partBytes};
@@ -38,8 +38,8 @@ ObjectId Heap::allocate(int64_t total, int64_t blockBytes, bool isPacked) {
   const int64_t largestPart = Layout{transport_.threads, blockBytes, 1}.countOn(0, total);
   LockedArena arena = lockArena(owner);
   // An empty object has a line too, so that it has an address of its own.
-  const int64_t bytes = inLines(std::max<int64_t>(largestPart, 1));
-  const int32_t number = arena.take(bytes);
+  const int64_t bytes = roundedUp(std::max<int64_t>(largestPart, 1), kCacheLine);
+  const int32_t number = arena.take(owner == Object::kSpread ? roundedUp(bytes, transport_.granule()) : bytes);
   if (number == 0) return 0;
 
   const int64_t arenas = transport_.threads + 1;
@@ -88,6 +88,7 @@ void Heap::free(ObjectId id) {
 void Heap::release(ObjectId id) {
   const auto held = held_.extract(id);
   if (!held) return;
+  mirrors_.erase(id);
   const Object& object = held.mapped();
   const Name name = nameOf(id);
   LockedArena arena = lockArena(name.owner);
@@ -97,10 +98,50 @@ void Heap::release(ObjectId id) {
   if (record.holders > 0 || record.state != Record::kRetired) return;
 
   const bool isSpread = object.owner == Object::kSpread;
-  for (int k = 0; k < (isSpread ? transport_.threads : 1); k++) {
-    transport_.fill(addressOf(object, isSpread ? k : object.owner), 0, object.partBytes);
-  }
+  for (int k = 0; k < (isSpread ? transport_.threads : 1); k++) clear(object, isSpread ? k : object.owner);
   arena.give(name.record);
+}
+
+void Heap::clear(const Object& object, int thread) {
+  const int64_t unit = object.owner == Object::kSpread ? transport_.granule() : 1;
+  transport_.fill(addressOf(object, thread), 0, roundedUp(object.partBytes, unit));
+}
+
+Object Heap::holdForAll(ObjectId id) {
+  const Name name = nameOf(id);
+  LockedArena arena = lockArena(name.owner);
+  Record record = arena.load(name.record);
+  record.holders = transport_.threads;
+  record.holderBits = ~uint64_t{0};
+  arena.store(name.record, record);
+  return objectOf(id, name.owner, record);
+}
+
+void Heap::adopt(const Object& object) { held_[object.id] = object; }
+
+void Heap::forget(ObjectId id) {
+  const Object& object = hold(id);
+  if (object.owner == Object::kSpread || object.owner == transport_.me) clear(object, transport_.me);
+  mirrors_.erase(id);
+  held_.erase(id);
+}
+
+void Heap::discard(ObjectId id) {
+  const Name name = nameOf(id);
+  LockedArena arena = lockArena(name.owner);
+  Record record = arena.load(name.record);
+  record.state = Record::kRetired;
+  arena.store(name.record, record);
+  arena.give(name.record);
+}
+
+std::byte* Heap::mirrorOf(ObjectId id) {
+  const Object& object = hold(id);
+  if (object.owner != Object::kSpread || object.partBytes == 0) return nullptr;
+  if (mirrors_.size() >= kMostMirrors) return nullptr;
+  std::shared_ptr<std::byte>& mirror = mirrors_[id];
+  if (!mirror) mirror = transport_.mirror({object.offset, object.partBytes});
+  return mirror.get();
 }
 
 bool Heap::hasNotices() {

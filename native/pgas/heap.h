@@ -46,6 +46,17 @@ class Heap {
   const Object& hold(ObjectId id);
   void release(ObjectId id);
 
+  // A collective allocation or free takes the arena's lock once, and not on each thread. The allocator holds a new
+  // object for all, and each thread then adopts it.
+  Object holdForAll(ObjectId id);
+  void adopt(const Object& object);
+  // Each thread clears its own part and forgets the object. After a barrier, one of them discards it.
+  void forget(ObjectId id);
+  void discard(ObjectId id);
+
+  // `Transport::mirror` of a spread object, which lasts while this thread holds it.
+  std::byte* mirrorOf(ObjectId id);
+
   // Whether `retired` may have anything to give. It is cheap enough for every barrier.
   bool hasNotices();
   // The objects that this thread should now release.
@@ -65,10 +76,12 @@ class Heap {
   Name nameOf(ObjectId id) const;
   LockedArena lockArena(int owner);
   Address addressOf(const Object& object, int thread) const;
+  void clear(const Object& object, int thread);
 
   Transport& transport_;
   Sync& sync_;
   std::unordered_map<ObjectId, Object> held_;
+  std::unordered_map<ObjectId, std::shared_ptr<std::byte>> mirrors_;
   uint64_t noticesSeen_ = 0;
 };
 

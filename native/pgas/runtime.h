@@ -39,6 +39,13 @@ class Runtime {
   void readSpan(const Span& span, std::byte* to);
   void writeSpan(const Span& span, const std::byte* from);
 
+  // Between an object and a local image of it, whose parts lie end to end. `bounds` has the start and the end of each
+  // stretch of the image's bytes, in rising order.
+  void transferImage(Direction direction, ObjectId id, std::byte* image, const std::vector<int64_t>& bounds);
+
+  // Collective. Thread 0 calls `allocate`, and all hold the object before any returns. Gives 0 if there is no room.
+  ObjectId allocateTogether(Call call, Signature signature, const std::function<ObjectId()>& allocate);
+
   // Collective: any call from kBroadcast to kPermute. `permutation` is for the last, and says where each part goes.
   void relocate(Call call, Place to, Place from, int64_t bytes, const int32_t* permutation);
 

@@ -9,14 +9,23 @@
 namespace abreast::pgas {
 namespace {
 
-constexpr const char* kCallNames[] = {"barrier()",      "sharedArray()",
-                                      "allAlloc()",     "allFree()",
-                                      "allLockAlloc()", "a call on an atomic domain",
-                                      "broadcast()",    "scatter()",
-                                      "gather()",       "gatherAll()",
-                                      "exchange()",     "permute()",
-                                      "reduce()",       "prefixReduce()",
-                                      "allReduce()",    "the end of its program"};
+constexpr const char* kCallNames[] = {"barrier()",
+                                      "sharedArray()",
+                                      "allAlloc()",
+                                      "allFree()",
+                                      "allLockAlloc()",
+                                      "a call on an atomic domain",
+                                      "broadcast()",
+                                      "scatter()",
+                                      "gather()",
+                                      "gatherAll()",
+                                      "exchange()",
+                                      "permute()",
+                                      "reduce()",
+                                      "prefixReduce()",
+                                      "allReduce()",
+                                      "spmd()",
+                                      "the end of its program"};
 
 // A token has two words for each thing that must agree: the number and its negation, each above the thread that gave
 // it. Their maxima then give the highest and the lowest number, and a thread for each.
@@ -130,9 +139,15 @@ void Sync::agree(Call call, Signature signature) {
 }
 
 // Mailboxes are used in turn, by round. All have read one before they notify the next round, and so before its reuse.
-void Sync::share(Call call, Signature signature, const void* mine, int64_t bytes, int first, int count, void* all) {
+void Sync::share(Call call, Signature signature, Pattern pattern, int root, const void* mine, int64_t bytes,
+                 void* all) {
   signature.add(bytes);
   if (hasNotified_ || bytes == 0) return agree(call, signature);
+  if (transport_.hasCollectives()) {
+    agree(call, signature);
+    if (transport_.collective(pattern, root, all, mine, bytes)) return;
+  }
+  const int first = pattern == Pattern::kBroadcast ? root : 0, count = piecesReceived(pattern, root, transport_);
   for (int64_t done = 0; done < bytes; done += kMailboxBytes) {
     const int64_t piece = std::min(kMailboxBytes, bytes - done);
     const size_t mailbox = offsetof(Control, mailboxes) + (round_ & 1) * kMailboxBytes;

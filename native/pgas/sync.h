@@ -25,6 +25,7 @@ enum class Call {
   kReduce,
   kPrefixReduce,
   kAllReduce,
+  kSpmd,
   kExit,
 };
 
@@ -46,6 +47,12 @@ class Signature {
   uint64_t hash_ = 0;
 };
 
+// How many threads' pieces `Sync::share` gives this thread.
+inline int piecesReceived(Pattern pattern, int root, const Transport& transport) {
+  if (pattern == Pattern::kBroadcast) return 1;
+  return pattern == Pattern::kGather && root != transport.me ? 0 : transport.threads;
+}
+
 class Sync {
  public:
   // `poll` is called during long waits, and ends one by throwing.
@@ -56,8 +63,9 @@ class Sync {
 
   // A barrier inside a collective. It throws on every thread unless all make the same call with the same arguments.
   void agree(Call call, Signature signature = {});
-  // The same, but each thread also gives `bytes`, and gets those of `count` threads from `first` on, end to end.
-  void share(Call call, Signature signature, const void* mine, int64_t bytes, int first, int count, void* all);
+  // The same, and `all` gets the `bytes` that the root gave, or those that each thread gave, end to end. The pattern is
+  // a broadcast or one of the two gathers.
+  void share(Call call, Signature signature, Pattern pattern, int root, const void* mine, int64_t bytes, void* all);
 
   // A lock is a 32-bit word in the zone of single objects, which holds its holder plus one.
   void lock(Address word);

@@ -7,12 +7,10 @@
 #include "pgas/thread_transport.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 
-#include "pgas/control.h"
+#include "pgas/direct.h"
 #include "pgas/error.h"
 #include "pool/cores.h"
 
@@ -20,51 +18,7 @@ namespace abreast::pgas {
 namespace {
 
 constexpr std::chrono::milliseconds kTickPeriod{20};
-constexpr int64_t kHugePage = 2 << 20;
-// A job reserves no more than this for the objects that are on one thread, which leaves room for many jobs.
-constexpr int64_t kMostReserved = int64_t{1} << 38;
 constexpr int kOrder = __ATOMIC_SEQ_CST;
-
-template <typename Word>
-bool copiedAs(void* to, const void* from, int64_t bytes) {
-  if (bytes != sizeof(Word) || (reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from)) % sizeof(Word)) {
-    return false;
-  }
-  const Word word = __atomic_load_n(static_cast<const Word*>(from), __ATOMIC_RELAXED);
-  __atomic_store_n(static_cast<Word*>(to), word, __ATOMIC_RELAXED);
-  return true;
-}
-
-void copy(void* to, const void* from, int64_t bytes) {
-  if (copiedAs<uint64_t>(to, from, bytes) || copiedAs<uint32_t>(to, from, bytes)) return;
-  if (!copiedAs<uint16_t>(to, from, bytes) && bytes > 0) std::memmove(to, from, bytes);
-}
-
-template <typename Word>
-Word updateWord(std::byte* address, Update update, Word operand) {
-  Word* word = reinterpret_cast<Word*>(address);
-  switch (update) {
-    case Update::kSwap:
-      return __atomic_exchange_n(word, operand, kOrder);
-    case Update::kAdd:
-      return __atomic_fetch_add(word, operand, kOrder);
-    case Update::kAnd:
-      return __atomic_fetch_and(word, operand, kOrder);
-    case Update::kOr:
-      return __atomic_fetch_or(word, operand, kOrder);
-    case Update::kXor:
-      return __atomic_fetch_xor(word, operand, kOrder);
-    case Update::kNone:
-      break;
-  }
-  return __atomic_load_n(word, kOrder);
-}
-
-template <typename Word>
-Word compareSwapWord(std::byte* address, Word expected, Word desired) {
-  __atomic_compare_exchange_n(reinterpret_cast<Word*>(address), &expected, desired, false, kOrder, kOrder);
-  return expected;
-}
 
 }  // namespace
 
@@ -81,21 +35,10 @@ class ThreadTransport final : public Transport {
 
   std::shared_ptr<void> memory() override { return job_; }
 
-  void get(void* to, Address from, int64_t bytes) override { copy(to, locate(from), bytes); }
-  void put(Address to, const void* from, int64_t bytes) override { copy(locate(to), from, bytes); }
-
+  void get(void* to, Address from, int64_t bytes) override { copyBytes(to, locate(from), bytes); }
+  void put(Address to, const void* from, int64_t bytes) override { copyBytes(locate(to), from, bytes); }
   void fill(Address to, uint8_t value, int64_t bytes) override {
-    std::byte* start = locate(to);
-#ifdef __linux__
-    // Whole pages of zeros go back to the system. This is how freed objects stop costing memory.
-    const int64_t head = -reinterpret_cast<uintptr_t>(start) & (kHugePage - 1);
-    const int64_t pages = (bytes - head) & -kHugePage;
-    if (value == 0 && pages > 0 && madvise(start + head, pages, MADV_DONTNEED) == 0) {
-      std::memset(start + head + pages, 0, bytes - head - pages);
-      bytes = head;
-    }
-#endif
-    std::memset(start, value, bytes);
+    fillBytes(locate(to), value, bytes, Mapping::kPrivate);
   }
 
   // An update that releases and acquires is a full fence too, and ThreadSanitizer understands it.
@@ -108,13 +51,11 @@ class ThreadTransport final : public Transport {
   }
 
   uint64_t update(Address word, Width width, Update update, uint64_t operand) override {
-    return width == Width::k32 ? updateWord<uint32_t>(locate(word), update, operand)
-                               : updateWord<uint64_t>(locate(word), update, operand);
+    return updateWord(locate(word), width, update, operand);
   }
 
   uint64_t compareSwap(Address word, Width width, uint64_t expected, uint64_t desired) override {
-    return width == Width::k32 ? compareSwapWord<uint32_t>(locate(word), expected, desired)
-                               : compareSwapWord<uint64_t>(locate(word), expected, desired);
+    return compareSwapWord(locate(word), width, expected, desired);
   }
 
   void waitWhile(Address word, uint32_t value, const Tick& tick) override {
@@ -161,9 +102,7 @@ class ThreadTransport final : public Transport {
   void abort() override { job_->abort(me); }
 
  private:
-  std::byte* locate(Address at) const {
-    return job_->heap_ + at.region.offset * threads + at.thread * at.region.bytes + (at.offset - at.region.offset);
-  }
+  std::byte* locate(Address at) const { return job_->heap_ + endToEnd(at, threads); }
 
   bool haveAllArrived() {
     while (arrived_ < threads && job_->members_[arrived_].arrivals[round_ & 1].round.load() == round_) arrived_++;
@@ -191,18 +130,14 @@ class ThreadTransport final : public Transport {
 
 ThreadJob::ThreadJob(int threads, int64_t heapBytes, bool sharesMemory)
     : threads(threads), sharesMemory_(sharesMemory), spins_(threads <= usableCores()), members_(threads) {
-  const auto inPages = [](int64_t bytes) { return (bytes + kHugePage - 1) & -kHugePage; };
-  const int64_t machine = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-  int64_t spread = heapBytes > 0 ? heapBytes : machine / threads;
-  int64_t single = heapBytes > 0 ? heapBytes : std::min(machine, kMostReserved / threads);
   // Address space may be limited, as by `ulimit -v`.
-  for (;; spread /= 2, single /= 2) {
-    zones_ = {inPages(sizeof(Control)), inPages(spread), inPages(single)};
+  for (Zones wanted = zonesFor(threads, heapBytes);; wanted = zonesOf(wanted.spread / 2, wanted.single / 2)) {
+    zones_ = wanted;
     void* heap =
         mmap(nullptr, mappedBytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     heap_ = static_cast<std::byte*>(heap);
     if (heap != MAP_FAILED) break;
-    if (heapBytes > 0 || single <= kHugePage) {
+    if (heapBytes > 0 || wanted.single <= kHugePage) {
       throw Error("ERR_UPC_OUT_OF_MEMORY", "Could not reserve ", mappedBytes(), " bytes for the shared heap");
     }
   }
@@ -213,7 +148,7 @@ ThreadJob::ThreadJob(int threads, int64_t heapBytes, bool sharesMemory)
 
 ThreadJob::~ThreadJob() { munmap(heap_, mappedBytes()); }
 
-size_t ThreadJob::mappedBytes() const { return (zones_.control + zones_.spread + zones_.single) * threads; }
+size_t ThreadJob::mappedBytes() const { return zones_.total() * threads; }
 
 std::unique_ptr<Transport> ThreadJob::join(std::shared_ptr<ThreadJob> job, int thread) {
   return std::make_unique<ThreadTransport>(std::move(job), thread);

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <vector>
 
 namespace abreast::pgas {
 
@@ -33,7 +34,24 @@ struct Zones {
   int64_t control;
   int64_t spread;  // For objects that have a part on every thread.
   int64_t single;  // For objects on one thread.
+
+  int64_t total() const { return control + spread + single; }
 };
+
+// `unit` is a power of two.
+inline int64_t roundedUp(int64_t bytes, int64_t unit) { return (bytes + unit - 1) & -unit; }
+
+// One of many transfers that travel together.
+struct Piece {
+  Address shared;
+  std::byte* local;
+  int64_t bytes;
+};
+
+enum class Direction { kGet, kPut };
+
+// Who sends what to whom, as in MPI's collectives of these names.
+enum class Pattern { kBroadcast, kScatter, kGather, kGatherAll, kExchange };
 
 // What each thread brings to a barrier. All leave with the maximum of each word.
 using Token = std::array<int64_t, 6>;
@@ -82,6 +100,28 @@ class Transport {
 
   // Ends the job because of this thread. From then on, every wait throws.
   virtual void abort() = 0;
+
+  // The rest are for a transport whose messages are dear.
+
+  virtual bool hasCollectives() const { return false; }
+  // Collective, and called only after a barrier. `bytes` is the size of one thread's piece, and an address that the
+  // pattern does not use on this thread may be null. Gives false, on every thread, if the caller must make the copies.
+  virtual bool collective(Pattern, int /*root*/, void* /*to*/, const void* /*from*/, int64_t /*bytes*/) {
+    return false;
+  }
+
+  // Those of one thread are together, in rising order, and lie as far apart in local memory as they do there.
+  virtual void transferAll(Direction direction, const std::vector<Piece>& pieces) {
+    for (const auto& [shared, local, bytes] : pieces) {
+      direction == Direction::kGet ? get(local, shared, bytes) : put(shared, local, bytes);
+    }
+  }
+
+  // Room for all the parts of a region, end to end. This thread's part is the part itself, and the rest is private
+  // memory. Null if there can be none.
+  virtual std::shared_ptr<std::byte> mirror(Region) { return nullptr; }
+  // A spread object starts and ends at multiples of this, if it is to have a mirror, which uses the padding.
+  virtual int64_t granule() const { return 1; }
 };
 
 }  // namespace abreast::pgas

@@ -24,7 +24,7 @@ void runJob(int threads, Program program) {
 
 // Thread 0's value, on every thread.
 ObjectId fromFirst(Runtime& self, ObjectId id) {
-  self.sync.share(Call::kAllAlloc, {}, &id, sizeof id, 0, 1, &id);
+  self.sync.share(Call::kAllAlloc, {}, Pattern::kBroadcast, 0, &id, sizeof id, &id);
   return id;
 }
 

@@ -125,8 +125,8 @@ cases['a kernel throws what V8 would'] = ({ sharedMemory = true }) => {
   assert.deepEqual([...a.read()], [...Array(a.length - 1).fill(1), 0]);
 };
 
-cases['kernels know that other threads use the memory'] = ({ sharedMemory = true }) => {
-  if (!sharedMemory) return;
+cases['kernels know that other threads use the memory'] = () => {
+  if (upc.allReduce(Number(upc.threadInfo(0).guaranteedCastable === 0)) > 0) return;
   const bins = upc.cast(sharedArray(Int32Array, 64 * (THREADS + 1), { block: 0 }));
   const keys = Int32Array.from(range(640), (i) => 64 * (MYTHREAD + 1) + (i % 64));
   const options = { args: [bins, keys], ...NATIVE };

@@ -1,4 +1,5 @@
-// Runs groups of cases on every thread. `node test/upc/suite.mjs [group…]` runs them as one thread, with no test runner.
+// Runs groups of cases on every thread. `node test/upc/suite.mjs [group…]` runs them with no test runner: as one
+// thread, or as the ranks of `mpirun`.
 import { fileURLToPath } from 'node:url';
 import { barrier } from '../../dist/upc.js';
 
@@ -23,5 +24,5 @@ export default async function run({ groups = GROUPS, ...settings }) {
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const passed = await run({ groups: process.argv[2] && process.argv.slice(2) });
-  console.log(passed.length, 'passed');
+  console.log(`${passed.length} passed`);
 }
