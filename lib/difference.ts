@@ -46,3 +46,27 @@ export function firstDifference(expected: unknown, actual: unknown, path: string
   }
   return undefined;
 }
+
+export type Outcome<T> = { readonly returned: T } | { readonly threw: unknown };
+
+export function outcomeOf<T>(run: () => T): Outcome<T> {
+  try {
+    return { returned: run() };
+  } catch (threw) {
+    return { threw };
+  }
+}
+
+export function unwrap<T>(outcome: Outcome<T>): T {
+  if ('threw' in outcome) throw outcome.threw;
+  return outcome.returned;
+}
+
+/** `expected` is V8's. */
+export function differenceOfOutcomes<T>(expected: Outcome<T>, actual: Outcome<T>): string | undefined {
+  const endOf = (outcome: Outcome<T>): unknown => ('threw' in outcome ? outcome.threw : outcome.returned);
+  const [threw, sameWay] = ['threw' in actual, 'threw' in actual === 'threw' in expected];
+  return sameWay
+    ? firstDifference(endOf(expected), endOf(actual), threw ? 'error' : 'result')
+    : `only ${threw ? 'it' : 'V8'} threw ${String(endOf(threw ? actual : expected))}`;
+}

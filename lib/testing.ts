@@ -1,4 +1,4 @@
-import { firstDifference } from './difference';
+import { differenceOfOutcomes, outcomeOf, unwrap, type Outcome } from './difference';
 import { checkLoop, type Options } from './dispatch/loop';
 import { collectPlans, withoutCompiling } from './dispatch/run';
 import { invalidType, KernelError } from './errors';
@@ -12,16 +12,6 @@ export type Api = Pick<typeof abreast, keyof typeof OPTIONS_AT | 'random' | 'toD
 
 /** These go to every loop, under the loop's own options. */
 export type CrossCheckOptions = Omit<Options, 'args'>;
-
-type Outcome<T> = { readonly returned: T } | { readonly threw: unknown };
-
-function outcomeOf<T>(run: () => T): Outcome<T> {
-  try {
-    return { returned: run() };
-  } catch (threw) {
-    return { threw };
-  }
-}
 
 function apiWith(options: CrossCheckOptions): Api {
   const loops = Object.entries(OPTIONS_AT).map(([name, at]) => {
@@ -54,12 +44,7 @@ export function crossCheck<T>(scenario: (api: Api) => T, options: CrossCheckOpti
   if ('returned' in expected && expected.returned instanceof Promise) {
     throw invalidType('scenario', 'a function that returns its results, not a promise', scenario);
   }
-  const endOf = (outcome: Outcome<T>): unknown => ('threw' in outcome ? outcome.threw : outcome.returned);
-  const [threw, sameWay] = ['threw' in actual, 'threw' in actual === 'threw' in expected];
-  const difference = sameWay
-    ? firstDifference(endOf(expected), endOf(actual), threw ? 'error' : 'result')
-    : `only ${threw ? 'it' : 'V8'} threw ${String(endOf(threw ? actual : expected))}`;
+  const difference = differenceOfOutcomes(expected, actual);
   if (difference) throw new KernelError('ERR_KERNEL_MISMATCH', `The compiled run differs from V8's: ${difference}`);
-  if ('threw' in actual) throw actual.threw;
-  return actual.returned;
+  return unwrap(actual);
 }

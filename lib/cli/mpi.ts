@@ -1,0 +1,19 @@
+/** Whether `abreast run --mpi` can work here. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT, versionOf } from './programs';
+
+export type Mpi = { readonly launcher: string[]; readonly version: string } | { problem: string; remedy: string };
+
+export function findMpi(): Mpi {
+  const launcher = (process.env.MPIRUN?.trim() || 'mpirun').split(/\s+/);
+  const version = versionOf(launcher[0]);
+  const build = `node ${JSON.stringify(join(ROOT, 'scripts', 'build-mpi.mjs'))}`;
+  if (version === undefined) {
+    const install = 'install an MPI library (on Debian: sudo apt-get install g++ openmpi-bin libopenmpi-dev)';
+    return { problem: `${launcher[0]} was not found`, remedy: `${install} or set MPIRUN, then run: ${build}` };
+  }
+  if (!existsSync(process.env.ABREAST_MPI_ADDON || join(ROOT, 'build', 'mpi', 'abreast-mpi.node')))
+    return { problem: "abreast's addon for MPI has not been built", remedy: `with mpicxx on the PATH, run: ${build}` };
+  return { launcher, version };
+}
