@@ -1,4 +1,5 @@
-// `node scripts/check-addon.mjs <file.node>` checks that a build of the addon runs a kernel and keeps LLVM to itself.
+// `node scripts/check-addon.mjs <file.node>` checks that a build of the addon runs a kernel, keeps LLVM to itself, and
+// needs only libc and the C++ runtime.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
@@ -25,7 +26,8 @@ if (process.platform === 'linux') {
     'napi_register_module_v1',
     'node_api_module_get_api_version_v1',
   ]);
-  assert.doesNotMatch(execFileSync('readelf', ['--dynamic', file]).toString(), /NEEDED.*lib(LLVM|gomp|omp)/);
+  const needed = execFileSync('readelf', ['--dynamic', file], { encoding: 'utf8' }).matchAll(/NEEDED.*\[(.+)\]/g);
+  for (const [, library] of needed) assert.match(library, /^(lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so|ld-linux)/);
 }
 
-console.log(`${file} works, with LLVM ${addon.host().llvm}`);
+console.error(`${file} works, with LLVM ${addon.host().llvm}`);

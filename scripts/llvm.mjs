@@ -43,5 +43,16 @@ function describe(command) {
 
   // llvm-config lists what any part of LLVM needs. These serve parts that are not linked, and may not be installed.
   const needed = system.split(' ').filter((library) => library && !/z3|xml2|edit|curl/.test(library));
-  return { version, includeDir, targets, libraries: [...archives.split(' '), ...needed] };
+  return { version, includeDir, targets, libraries: [...archives.split(' '), ...needed.flatMap(selfContained)] };
+}
+
+/**
+ * On Linux the addon needs only libc and the C++ runtime. native/jit/stand_ins.cc takes the place of terminfo.
+ * @param {string} library
+ */
+function selfContained(library) {
+  if (process.platform !== 'linux') return [library];
+  if (/tinfo|curses/.test(library)) return [];
+  const compressor = /(?:^-l|\/lib)(z|zstd)(?:\.so.*)?$/.exec(library)?.[1];
+  return [compressor ? `-l:lib${compressor}.a` : library];
 }

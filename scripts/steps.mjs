@@ -65,7 +65,7 @@ function buildAddon() {
       // Debian's LLVM packages do not depend on all of them.
       name: 'the libraries that LLVM links',
       present: () => llvm !== undefined && canLink(llvm.libraries.filter((library) => library.startsWith('-l'))),
-      apt: ['zlib1g-dev', 'libzstd-dev', 'libncurses-dev'],
+      apt: ['zlib1g-dev', 'libzstd-dev'],
       brew: 'zstd',
     },
   ]);
