@@ -1,7 +1,7 @@
 // Finds the edges in a picture, with abreast and with plain loops, and compares the two.
 // Usage: npm start -- [picture.png] [--out edges.png]
 import { explain, info, parallelFor } from 'abreast';
-import { openFiles } from './support/files';
+import { openFiles } from './support/png';
 import { bestTime, time } from './support/timing';
 
 const { picture, save } = openFiles();
