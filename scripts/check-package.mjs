@@ -78,11 +78,12 @@ function installAndUse(name, what) {
   return project;
 }
 
-/** With no other types installed, and with the package's own declarations checked. */
+/** With no other types than Node's, and with the package's own declarations checked. */
 function checkTypes(/** @type {string} */ project) {
   const files = ['api.cts', 'api.mts'].map((name) => join(project, name));
   for (const file of files) copyFileSync(join(root, 'test', 'types', 'api.ts'), file);
   const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2022', '--skipDefaultLibCheck'];
+  flags.push('--types', 'node', '--typeRoots', join(root, 'node_modules', '@types'));
   console.log(
     outputOf(project, [process.execPath, join(root, 'node_modules', '.bin', 'tsc'), ...flags, ...files]) ||
       'Its types are exact',
@@ -92,6 +93,6 @@ function checkTypes(/** @type {string} */ project) {
 setUp();
 const tarball = pack();
 runTool('publint', ['run', '--strict', tarball]);
-runTool('attw', ['--format', 'ascii', tarball]);
+runTool('attw', ['--format', 'table-flipped', '--no-emoji', tarball]);
 checkTypes(installAndUse('tarball', ['--ignore-scripts', tarball]));
 if (options.git) installAndUse('git', [`git+${pathToFileURL(root)}`]);
