@@ -57,7 +57,8 @@ const read = (/** @type {string} */ file) => (existsSync(file) ? readFileSync(fi
 const changedAt = (/** @type {string} */ file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
 
 // `-show` prints the wrapper's own flags, and so tells one MPI library from another.
-const settings = JSON.stringify([flags, spawnSync(compiler, ['-show'], { encoding: 'utf8' }).stdout]);
+const shown = spawnSync(compiler, ['-show'], { encoding: 'utf8' }).stdout;
+const settings = JSON.stringify([flags, shown]);
 const stamp = join(objects, 'settings');
 
 /** The compiler leaves a rule for make beside each object, which lists what it read. */
@@ -92,6 +93,8 @@ if (stale.length > 0 || !existsSync(target) || sources.some((each) => changedAt(
     '-Wl,-z,nodelete',
     `-Wl,--version-script=${join(root, 'native/exports.map')}`,
   ];
+  // Not every wrapper records where its library is.
+  for (const [, folder] of shown.matchAll(/\s-L(\S+)/g)) linking.push(`-Wl,-rpath,${folder}`);
   await run([...linking, ...sources.map(objectOf), '-ldl', '-o', `${target}.new`]);
   renameSync(`${target}.new`, target);
 }

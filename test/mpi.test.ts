@@ -23,7 +23,7 @@ describe.runIf(process.platform === 'linux')('under mpirun', () => {
     const hosts = isOpenMpi() ? makeHosts() : undefined;
     if (!hosts) return skip('It needs Open MPI, and the right to make network namespaces');
     try {
-      await passes(4, ['two-hosts', 'collectives', 'transfers'], hosts.launch);
+      await passes(4, ['two-hosts', 'memory', 'collectives'], hosts.launch);
     } finally {
       hosts.remove();
     }

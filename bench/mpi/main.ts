@@ -9,7 +9,7 @@ import { isOpenMpi, mpirun, type Launch } from '../../test/mpi/launch';
 import type { Counts } from './counts';
 
 const ROOT = dirname(require.resolve('abreast/package.json'));
-const SIZES = { heat: 4000, 'random-access': 1 << 23, 'sample-sort': 1 << 23 };
+const SIZES = { heat: 3000, 'random-access': 1 << 23, 'sample-sort': 1 << 23 };
 const COUNTED_RANKS = [2, 4, 8, 16];
 
 type Figures = Record<string, number>;

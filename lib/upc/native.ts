@@ -73,6 +73,8 @@ export interface Thread {
   share(call: number, signature: Float64Array, pattern: number, root: number, mine: Memory, all: Memory): Notice;
   /** Whether collectives go by messages. */
   hasCollectives(): boolean;
+  /** Only then: a barrier, after which `mine` is this thread's piece of what thread 0 gave as `all`. */
+  scatter(call: number, all: Memory, mine: Memory): Notice;
   /** Wakes the other threads with an error. */
   abort(): void;
 

@@ -19,7 +19,8 @@ import {
 } from './elements';
 import { checkInteger, upcError } from './errors';
 import { MYTHREAD, self, THREADS } from './identity';
-import type { Call } from './native';
+import { CALLS, type Call } from './native';
+import { heed } from './objects';
 import { isBitwise, operatorOf, type Combine, type Op, type Operator } from './operators';
 import { placeOf, spanOf, type SharedPointer } from './pointer';
 
@@ -82,20 +83,53 @@ function ownedBy({ from, count, element, View }: Reduction): Values {
   return values;
 }
 
-/** Combines the values of the first `threads` threads. Gives an array of that one total, or an empty one. */
-function totalOf({ call, to, View, operator }: Reduction, values: Values, threads: number): Values {
-  // A thread's total, and then whether it has one.
+let hasMessages: boolean | undefined;
+
+/**
+ * Whether thread 0 combines for all, so that messages do not grow with the square of the threads. MPI's own reduction
+ * would round in another order. A function of the program's runs on every thread, as it may throw.
+ */
+function isCentral({ code }: Operator): boolean {
+  return code >= 0 && (hasMessages ??= self().hasCollectives());
+}
+
+/** A total travels in a pair, whose second says whether there is one. */
+function setPair(pairs: Values, k: number, total: unknown): void {
+  [pairs[2 * k], pairs[2 * k + 1]] = [total, typeof total === 'bigint' ? 1n : 1];
+}
+
+/** The totals of the first `threads` threads that have any values. With a `root`, only that thread may ask for any. */
+function totalsOf({ call, View, operator }: Reduction, values: Values, threads: number, root?: number): Values {
   const mine = new View(2);
   if (values.length > 0) {
     operator.fold(values, mine);
-    mine[1] = typeof mine[0] === 'bigint' ? 1n : 1;
+    setPair(mine, 0, mine[0]);
   }
-  const all = new View(2 * (call === 'reduce' ? threads : THREADS));
-  share(call, [], call === 'reduce' ? 'gather' : 'gatherAll', mine, all, to.thread);
+  const all = new View(2 * (root === undefined ? THREADS : threads));
+  share(call, [], root === undefined ? 'gatherAll' : 'gather', mine, all, root);
   let found = 0;
   for (let thread = 0; thread < threads; thread++) if (all[2 * thread + 1]) all[found++] = all[2 * thread];
-  if (found > 0) operator.fold(all.subarray(0, found), mine);
-  return mine.subarray(0, Math.min(found, 1));
+  return all.subarray(0, found);
+}
+
+/** Gives an array of the one total, or an empty one. */
+function combined({ View, operator }: Reduction, totals: Values): Values {
+  const total = new View(Math.min(totals.length, 1));
+  if (totals.length > 0) operator.fold(totals, total);
+  return total;
+}
+
+/** The same, for the values of the threads before this one. Those that have none come last. */
+function totalBefore(reduction: Reduction, values: Values): Values {
+  const { call, View, operator } = reduction;
+  if (!isCentral(operator)) return combined(reduction, totalsOf(reduction, values, MYTHREAD));
+  const threads = MYTHREAD === 0 ? THREADS : 0;
+  const totals = totalsOf(reduction, values, threads, 0);
+  operator.scan(totals, 1);
+  const [all, mine] = [new View(2 * threads), new View(2)];
+  for (let thread = 1; thread < totals.length; thread++) setPair(all, thread, totals[thread - 1]);
+  heed(self().scatter(CALLS.indexOf(call), all, mine));
+  return mine.subarray(0, mine[1] ? 1 : 0);
 }
 
 /** Collective. Sets the one element at `dst` to the combination of `src`'s elements. */
@@ -104,7 +138,7 @@ export function reduce<Type extends NumericType>(...given: ReduceArguments<Type>
   const { to, count, operator } = reduction;
   if (count === 0) throw outOfRange('nelems', 'at least 1', count);
   const values = operator.commutes ? ownedBy(reduction) : readStretch(reduction).padded.subarray(1);
-  const total = totalOf(reduction, values, to.thread === MYTHREAD ? THREADS : 0);
+  const total = combined(reduction, totalsOf(reduction, values, to.thread === MYTHREAD ? THREADS : 0, to.thread));
   if (total.length > 0) self().put(...placeOf(to), total, total.byteLength);
   agree('reduce');
 }
@@ -117,21 +151,11 @@ export function prefixReduce<Type extends NumericType>(...given: ReduceArguments
     throw upcError('ERR_UPC_AFFINITY', 'dst must have the thread, the phase and the block size of src');
   const { first, padded } = readStretch(reduction);
   const values = padded.subarray(1);
-  const before = totalOf(reduction, values, MYTHREAD);
+  const before = totalBefore(reduction, values);
   padded.set(before);
   operator.scan(before.length > 0 ? padded : values, 1);
   self().writeSpan(...spanOf(to.add(first), values.length), values);
   agree('prefixReduce');
-}
-
-let hasMessages: boolean | undefined;
-
-/**
- * Whether thread 0 combines for all, so that messages do not grow with the square of the threads. MPI's own reduction
- * would round in another order. A function of the program's runs on every thread, as it may throw.
- */
-function isCentral({ code }: Operator): boolean {
-  return code >= 0 && (hasMessages ??= self().hasCollectives());
 }
 
 /** `all` has room for every thread's values if this thread combines them, and else for its own. It ends with the result. */

@@ -121,6 +121,17 @@ Value share(Runtime& self, Info info) {
   return noticed(self, info);
 }
 
+// Only for a transport that has collectives. Each thread gets its piece of what thread 0 gave.
+Value scatter(Runtime& self, Info info) {
+  const Bytes mine = toBytes(info[2]);
+  const std::byte* all = toBytes(info[1], self.transport.me == 0 ? mine.size * self.transport.threads : 0);
+  self.sync.agree(toCall(info[0]));
+  if (!self.transport.collective(pgas::Pattern::kScatter, 0, mine.data, all, mine.size)) {
+    throw Napi::Error::New(info.Env(), "The transport cannot scatter this");
+  }
+  return noticed(self, info);
+}
+
 Value hasCollectives(Runtime& self, Info info) {
   return Napi::Boolean::New(info.Env(), self.transport.hasCollectives());
 }
@@ -339,6 +350,7 @@ constexpr std::pair<const char*, Value (*)(Runtime&, Info)> kMethods[] = {{"noti
                                                                           {"fence", fence},
                                                                           {"agree", agree},
                                                                           {"share", share},
+                                                                          {"scatter", scatter},
                                                                           {"hasCollectives", hasCollectives},
                                                                           {"abort", abort},
                                                                           {"lock", lock},

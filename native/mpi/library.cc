@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <cstdlib>
 #include <thread>
 #include <vector>
@@ -21,7 +22,7 @@ constexpr auto kTickPeriod = 20ms;
 // Where ranks outnumber the cores, this takes the place of spinning.
 constexpr auto kYieldTime = 500us;
 // Each poll takes some microseconds from the rank's own work, and the period is the longest wait of a remote operation.
-constexpr auto kPollPeriod = 500us;
+constexpr auto kShortestPeriod = 30us, kLongestPeriod = 500us;
 // A launcher may drop what it has not yet read from the ranks that it kills.
 constexpr auto kOutputGrace = 250ms;
 
@@ -32,6 +33,7 @@ struct State {
   std::atomic<bool> isRunning{false};
   std::atomic<int> exitStatus{1};
   std::thread poller;
+  std::condition_variable expectsRequests;
 };
 
 // Never destroyed, as its threads may still run while the process exits.
@@ -134,12 +136,18 @@ void poll() { enter(), probe(); }
 void keepPolling() {
   if (state.poller.joinable()) return;
   state.poller = std::thread([] {
-    for (; state.isRunning; std::this_thread::sleep_for(kPollPeriod)) {
+    std::mutex own;
+    std::unique_lock napping(own);
+    for (auto period = kLongestPeriod; state.isRunning;) {
       // One poll may only read a request, and leave the answer to the next.
       if (const std::unique_lock lock(state.mutex, std::try_to_lock); lock) probe(), probe();
+      const bool isWoken = state.expectsRequests.wait_for(napping, period) == std::cv_status::no_timeout;
+      period = isWoken ? kShortestPeriod : std::min(2 * period, kLongestPeriod);
     }
   });
 }
+
+void expectRequests() { state.expectsRequests.notify_one(); }
 
 void Patience::pause() {
   const Clock::time_point now = Clock::now();

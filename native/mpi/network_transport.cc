@@ -99,6 +99,8 @@ class NetworkTransport final : public Transport {
     }
     startBatch(direction, batch);
     ABREAST_MPI(MPI_Win_flush_local_all, window_);
+    // This rank now runs a loop, and those that are a little behind it will want its elements for the same loop.
+    if (direction == Direction::kGet) expectRequests();
   }
 
   void fence() override {

@@ -103,6 +103,24 @@ cases['irregular reads and writes travel in batches'] = () => {
   }
 };
 
+cases['sparse rows, with more pieces than one message describes'] = () => {
+  const [n, rows, width] = [300_000 * THREADS, 1500, 10];
+  const x = large(Float64Array, n, '*', (i) => i);
+  const columns = Int32Array.from(range(rows * width), (k) => (k * 7919) % n);
+  const y = new Float64Array(rows);
+  const starts = Int32Array.from(range(rows + 1), (row) => row * width);
+  const multiply = (row) => {
+    for (let k = starts[row]; k < starts[row + 1]; k++) y[row] += x.get(columns[k]);
+  };
+  assertAtMost(
+    trafficOf(() => parallelFor(rows, multiply, NATIVE)),
+    2 * LAST,
+    8 * columns.length,
+  );
+  assert.ok(y.every((sum, row) => sum === columns.subarray(starts[row], starts[row + 1]).reduce(add)));
+  allFree(x);
+};
+
 cases['loops that no inspector can follow give the results of V8'] = () => {
   const n = 40_000 * THREADS;
   const next = (i) => (i * 7919 + 1) % n;

@@ -1,8 +1,10 @@
 // A group of the suite, for ranks 0 and 1 on one host and ranks 2 and 3 on another.
 import * as upc from '../../dist/upc.js';
 import { assert, range } from './support.mjs';
+import { cases as transfers } from './transfers.mjs';
 
-export const cases = {};
+const STENCIL = 'a stencil fetches its edges, and nothing else';
+export const cases = { [STENCIL]: transfers[STENCIL] };
 
 const { barrier, MYTHREAD, sharedArray, THREADS } = upc;
 
