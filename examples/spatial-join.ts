@@ -45,6 +45,9 @@ const files = ['wells', 'parishes'].map((sample, k) => program.args[k] ?? inPack
 const { name, out } = program.opts<{ name: string; out: string }>();
 
 const points = read<Point>(files[0], 'Point');
+for (const { geometry } of points)
+  if (![0, 1].every((k) => Number.isFinite(geometry.coordinates[k])))
+    fail(`${files[0]} has a point at ${JSON.stringify(geometry.coordinates)}, which is not two numbers.`);
 const regions = read<Polygon>(files[1], 'Polygon');
 const names = regions.map(
   ({ properties }) => properties?.[name] ?? fail(`A region has no '${name}'. Choose a property with --name.`),
