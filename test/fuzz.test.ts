@@ -25,6 +25,7 @@ test('generated kernels give what V8 gives', async () => {
     'the interior runs without its border tests',
     'a counter or an extreme is a reduction',
     'a histogram has private copies',
+    'the lanes are 16 bits wide',
     'a variable that items overwrite is private to each',
   ]) {
     expect(tally.share(trait), trait).toBeGreaterThan(0);

@@ -11,7 +11,7 @@ const [H, W] = [48, 100];
 /** The loop over whole gangs, as written for AVX-512, so that it is the same on every machine. */
 function gangLoop(plan: Plan): string {
   const found = /^(gangs\d+):\n[^]*?br i1 .*\n([^]*)br label %\1\b/m.exec(plan.ir('avx512'));
-  expect(found?.[2], 'a loop over gangs').toMatch(/<(16|32) x /);
+  expect(found?.[2], 'a loop over gangs').toMatch(/<(16|32|64) x /);
   return found![2];
 }
 
@@ -29,6 +29,35 @@ const image = (run: (api: Api, data: Data) => void) => (api: Api) => {
 };
 
 describe('whole gangs', () => {
+  it('of byte arithmetic have 16-bit lanes, unless a value may outgrow them', () => {
+    const planOf = (gain: 3 | 300) =>
+      parallel((api) => {
+        const [bytes, out] = [Uint8Array.from({ length: 1001 }, (_, k) => k * 7), new Uint8ClampedArray(1000)];
+        const sharpen = (i: number) => (out[i] = 3 * bytes[i] - 2 * bytes[i + 1]);
+        api.parallelFor(1000, gain === 3 ? sharpen : (i) => (out[i] = 300 * bytes[i] - 299 * bytes[i + 1]));
+        return out;
+      }).plan;
+    expect(gangLoop(planOf(3))).toMatch(/sub <32 x i16>/);
+    expect(gangLoop(planOf(300))).not.toMatch(/x i16>/);
+  });
+
+  it('of a small search have 64 lanes', () => {
+    const { plan } = parallel((api) => {
+      const [sorted, out] = [Int32Array.from({ length: 999 }, (_, k) => 3 * k), new Int32Array(1000)];
+      api.parallelFor(1000, (i) => {
+        let [low, high] = [0, sorted.length];
+        while (low < high) {
+          const middle = (low + high) >>> 1;
+          if (sorted[middle] < i) low = middle + 1;
+          else high = middle;
+        }
+        out[i] = low;
+      });
+      return out;
+    });
+    expect(gangLoop(plan)).toMatch(/gather\.v64i32/);
+  });
+
   it.each<[string, RegExp[], Kernel]>([
     [
       'stream with no masks or checks',

@@ -168,6 +168,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
   const notes = [
     rows !== given && 'the flat index is run as rows',
     ...scheduled.notes,
+    main.isShort === true && 'the lanes are 16 bits wide',
     partitioned && 'the interior runs without its border tests',
     (streamed.length > 0 || request.streamedSlot !== undefined) && 'large outputs bypass the cache',
   ];

@@ -6,6 +6,7 @@ const TRAITS: Record<string, (plan: Summary) => boolean> = {
   'on the GPU': ({ engine }) => engine === 'gpu',
   'in parallel': ({ parallel }) => parallel,
   'on lanes': ({ lanes }) => lanes > 1,
+  'on 64 lanes': ({ lanes }) => lanes === 64,
   'on several threads': ({ threads }) => threads > 1,
   'handed items to V8': ({ bailed }) => bailed > 0,
 };

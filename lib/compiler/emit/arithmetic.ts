@@ -143,6 +143,11 @@ export function emitArithmetic(gang: Gang, value: Value): Operand {
   if (op === 'bitcast') return writer.cast('bitcast', operands[0], scalarType(type));
   if (op === 'convert' || op === 'wrap') return onBases ? operands[0] : convert(gang, operands[0], args[0].type, type);
   if (isFloat(args[0].type)) return onFloats(gang, value, operands);
+  if (gang.isShort && value.detail.isShort && shape === 'varying') {
+    // LLVM cancels each widening against the next operation's narrowing.
+    const halves = operands.map((each) => writer.cast('trunc', each, 'i16'));
+    return writer.cast('sext', onIntegers(gang, value, halves, true), 'i32');
+  }
   const result = onIntegers(gang, value, operands, onBases || isSigned(args[0].type));
   // The difference of two values with the same stride is uniform.
   return onBases && shape === 0 ? writer.cast('trunc', result, scalarType(type)) : result;

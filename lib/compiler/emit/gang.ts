@@ -36,6 +36,7 @@ export class Gang implements LanePlan {
   readonly width: number;
   readonly lanes: Lanes;
   readonly target: Target;
+  readonly isShort: boolean | undefined;
   /** Nothing while all lanes are on. */
   mask: Operand | undefined;
   /** Every lane, on or off, stands for an item of the range. */
@@ -54,7 +55,7 @@ export class Gang implements LanePlan {
     readonly position: Operand,
   ) {
     this.writer = around.writer;
-    ({ width: this.width, lanes: this.lanes, target: this.target } = plan);
+    ({ width: this.width, lanes: this.lanes, target: this.target, isShort: this.isShort } = plan);
   }
 
   /** `base` is the same value as an i64, where that is to hand. It spares each address a sign extension. */

@@ -76,7 +76,7 @@ export class Builder {
       return this.append(this.make(op, type, args, detail, false));
 
     const memory = detail.array && `${detail.array.addressSlot} ${this.memoryEpoch}`;
-    const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact} ${memory}`;
+    const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact} ${detail.isShort} ${memory}`;
     const known = this.invariants.get(key) ?? this.regions.findLast(({ shared }) => shared.has(key))?.shared.get(key);
     if (known) return known;
 

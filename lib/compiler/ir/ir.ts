@@ -99,7 +99,6 @@ type MachineOp =
   /** Between integer types, keeping the low bits. */
   | 'wrap'
   | 'bitcast'
-  | 'rint'
   | 'copysign'
   | 'fma'
   /** The undo log may have no room for another round of a loop. */
@@ -129,6 +128,8 @@ export interface Detail {
   readonly signed?: boolean;
   /** Of integer arithmetic: neither the operands nor the result have wrapped. */
   readonly exact?: boolean;
+  /** Of 32-bit arithmetic: the operands and the result fit 16 bits, with a sign. */
+  readonly isShort?: boolean;
   readonly array?: Memory;
   readonly place?: Place;
   /**

@@ -6,6 +6,8 @@ import { exactly, type Step } from './step';
 
 /** Adding this to an integer below 2^51 leaves it, in two's complement, in the low bits of the sum. */
 const INTEGER_BIAS = 2 ** 52 + 2 ** 51;
+const FLOAT_BIAS = 2 ** 23 + 2 ** 22;
+const FLOAT_BIAS_BITS = 0x4b400000;
 
 const double = (builder: Builder, value: number): Value => builder.constant(value, 'f64');
 
@@ -30,11 +32,23 @@ export function lowBitsOfDouble({ builder, known }: Step, x: Value, range: Range
   return small && !range.nan ? bits : zeroIfNaN(whole, bits);
 }
 
-export function clampedByteOfDouble(builder: Builder, x: Value): Value {
+/** The nearest integer, with ties to even, for a size below 2^22. */
+function nearestInteger(builder: Builder, x: Value): Value {
+  const [bias, bits] = x.type === 'f32' ? ([FLOAT_BIAS, 'i32'] as const) : ([INTEGER_BIAS, 'i64'] as const);
+  const biased = builder.value('bitcast', bits, [builder.binary('add', x, builder.constant(bias, x.type))]);
+  if (bits === 'i64') return builder.value('wrap', 'i32', [biased]);
+  return builder.binary('sub', biased, builder.constant(FLOAT_BIAS_BITS, 'i32'));
+}
+
+export function clampedByteOfDouble({ builder }: Step, x: Value, { lo, hi, nan }: Range): Value {
+  if (!nan && typeof lo === 'number' && typeof hi === 'number' && Math.max(-lo, hi) < 2 ** 22) {
+    const whole = nearestInteger(builder, x);
+    const notBelow = lo < 0 ? builder.binary('max', whole, builder.constant(0, 'i32')) : whole;
+    return builder.binary('min', notBelow, builder.constant(255, 'i32'));
+  }
   const [zero, top] = [builder.constant(0, x.type), builder.constant(255, x.type)];
   const notBelow = builder.select(builder.compare('lt', zero, x), x, zero);
-  const clamped = builder.select(builder.compare('lt', notBelow, top), notBelow, top);
-  return builder.value('convert', 'i32', [builder.unary('rint', clamped)]);
+  return nearestInteger(builder, builder.select(builder.compare('lt', notBelow, top), notBelow, top));
 }
 
 /** Halves go up, and the results from -0.5 to 0 are -0. */

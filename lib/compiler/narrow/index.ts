@@ -24,6 +24,7 @@ import type { Target } from '../target';
 import type { Memory } from '../world';
 import { bigLowBits, narrowBigIntOp } from './bigints';
 import { indexType, lowBits, narrowNumberOp } from './numbers';
+import { markedIfShort } from './shorts';
 import { exactly, type Step } from './step';
 import { rangeOfType, Types } from './types';
 
@@ -96,7 +97,7 @@ class Narrower extends Rewriter {
     }
     if (args[0].type === 'bool') return super.value(value);
     const big = value.type === 'bigint' || args[0].type === 'bigint';
-    return (big ? narrowBigIntOp : narrowNumberOp)(step, value, type);
+    return big ? narrowBigIntOp(step, value, type) : markedIfShort(step, value, narrowNumberOp(step, value, type));
   }
 
   protected override incoming(value: Value, into: Value, step = this.step()): Value {

@@ -9,6 +9,7 @@ import {
   roundDouble,
   signOf,
 } from './floats';
+import { isShort } from './shorts';
 import { exactly, type Step } from './step';
 import { fits, smallType } from './types';
 
@@ -108,10 +109,12 @@ function integerRemainder(step: Step, value: Value, type: IntegerType): Value {
 function clampedByte(step: Step, x: Value): Value {
   const { builder, known } = step;
   const held = step.held(x);
-  if (!isInteger(held.type)) return clampedByteOfDouble(builder, held);
+  if (!isInteger(held.type)) return clampedByteOfDouble(step, held, known.range(x));
   if (isWithin(known.bounds, known.range(x), 0, 255)) return exactly(step, x, 'i32');
-  const notBelow = builder.binary('max', held, builder.constant(0, held.type));
-  return builder.value('convert', 'i32', [builder.binary('min', notBelow, builder.constant(255, held.type))]);
+  const detail = held.type === 'i32' && isShort(known.range(x)) ? { isShort: true } : undefined;
+  const bounded = (op: 'min' | 'max', value: Value, end: number): Value =>
+    builder.value(op, held.type, [value, builder.constant(end, held.type)], detail);
+  return builder.value('convert', 'i32', [bounded('min', bounded('max', held, 0), 255)]);
 }
 
 /** Gives a value of `type`, or of any type that holds the result. */

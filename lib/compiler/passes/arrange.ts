@@ -1,6 +1,7 @@
 /** Chooses how many lanes to use, and which body runs the items that do not fill a gang of the interior. */
 import type { Body } from '../emit/program';
-import { collect, sizeOf, type Kernel } from '../ir/ir';
+import { accessesIn, arrayOf, bitsOf, collect, indexOf, sizeOf, type Kernel, type Loop, type Value } from '../ir/ir';
+import { isRenaming } from '../narrow/shorts';
 import type { Target } from '../target';
 import type { Aliases } from './aliases';
 import { costOf, MOST_WALKING_LANES } from './cost';
@@ -16,6 +17,11 @@ const LIGHT_ITEM = 40;
 /** A loop that carries no more vectors than this has registers to spare for twice the lanes, which hides latency. */
 const FEW_CARRIED = 4;
 const LONG_CHAIN = 40;
+/** A loop this small, that carries so few bits for each item, has room in 32 registers for four times the lanes. */
+const SMALL_BODY = 64;
+const FEW_BITS = 64;
+/** LLVM unrolls a loop of this many rounds, which lets it carry short values. */
+const UNROLLED_ROUNDS = 8;
 
 export interface Candidates {
   readonly general: Kernel;
@@ -33,13 +39,45 @@ export interface Arrangement {
   readonly cost: number;
 }
 
+/** Whether all that varies is 16 bits wide at most, from the loads to the stores. */
+function runsShort({ root: { body } }: Kernel, lanes: Lanes): boolean {
+  const varying = collect(body, 'value').filter((value) => lanes.shapeOf(value) === 'varying');
+  const staysShort = ({ op, type }: Value): boolean => op === 'load' || op === 'select' || type === 'bool';
+  return (
+    varying.some(({ detail }) => detail.isShort) &&
+    varying.every((value) => value.detail.isShort || isRenaming(value) || staysShort(value)) &&
+    accessesIn(body).every((access) => {
+      const shape = lanes.shapeOf(indexOf(access));
+      return shape === 0 || (shape === 1 && arrayOf(access).element.bytes <= 2);
+    }) &&
+    collect(body, 'loop').every((loop) => loop.rounds <= UNROLLED_ROUNDS && !lanes.leaks(loop))
+  );
+}
+
+/** Where lanes leave at different times, more of them idle longer, which pays only while they wait for gathers. */
+function takesMostLanes(loop: Loop, lanes: Lanes): boolean {
+  const varying = loop.carried.filter((value) => lanes.shapeOf(value) === 'varying');
+  const gathers = accessesIn(loop.body).some((access) => lanes.shapeOf(indexOf(access)) === 'varying');
+  return varying.reduce((bits, { type }) => bits + bitsOf(type), 0) <= FEW_BITS && (gathers || !lanes.leaks(loop));
+}
+
 function widthsFor(kernel: Kernel, lanes: Lanes, { target, rowsHold }: Candidates): number[] {
   const usual = target.vectorBits / 32;
   const loops = collect(kernel.root.body, 'loop');
   const carried = loops.map((loop) => loop.carried.filter((value) => lanes.shapeOf(value) === 'varying').length);
   // A long chain of steps with no loop waits on latency too.
   const doubles = loops.length > 0 ? Math.max(...carried) <= FEW_CARRIED : sizeOf(kernel.root.body) >= LONG_CHAIN;
-  const widest = [doubles ? 2 * usual : usual, usual, 4].find((width) => rowsHold?.(width));
+  const quadruples =
+    usual === 16 &&
+    loops.length > 0 &&
+    loops.every((loop) => takesMostLanes(loop, lanes)) &&
+    sizeOf(kernel.root.body) <= SMALL_BODY &&
+    collect(kernel.root.body, 'bail').length === 0 &&
+    accessesIn(kernel.root.body).every((access) => !arrayOf(access).scope) &&
+    rowsHold?.(16 * usual);
+  const widest = quadruples
+    ? 4 * usual
+    : [doubles || runsShort(kernel, lanes) ? 2 * usual : usual, usual, 4].find((width) => rowsHold?.(width));
   return widest === undefined ? [] : widest > MOST_WALKING_LANES ? [widest, MOST_WALKING_LANES] : [widest];
 }
 
@@ -52,7 +90,7 @@ function bestBody(kernel: Kernel, candidates: Candidates): { body: Body; cost: n
   mergeStores(kernel, lanes, aliases);
   let best = { body: scalar, cost: scalarCost, scalarCost };
   for (const width of widthsFor(kernel, lanes, candidates)) {
-    const body: Body = { kernel, width, lanes, target };
+    const body: Body = { kernel, width, lanes, target, isShort: runsShort(kernel, lanes) };
     const cost = costOf(kernel.root.body, body) / width;
     if (cost < best.cost * LANES_GAIN) best = { body, cost, scalarCost };
   }

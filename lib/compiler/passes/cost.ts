@@ -54,6 +54,8 @@ export interface LanePlan {
   readonly width: number;
   readonly lanes: Lanes;
   readonly target: Target;
+  /** The operations that are marked short run on lanes of 16 bits. */
+  readonly isShort?: boolean;
 }
 
 interface Position {
@@ -103,7 +105,7 @@ function accessCost(access: Access, { plan: { width, lanes, target }, masked, lo
   return width * lane * (walks && width > MOST_WALKING_LANES ? CROWDED_ROWS : 1);
 }
 
-function valueCost(value: Value, { width, lanes, target }: LanePlan): number {
+function valueCost(value: Value, { width, lanes, target, isShort }: LanePlan): number {
   const { op, type, args } = value;
   const varies = lanes.shapeOf(value) === 'varying';
   if (op === 'call' || (op === 'rem' && isFloat(type))) return CALL * (varies ? width : 1);
@@ -117,7 +119,7 @@ function valueCost(value: Value, { width, lanes, target }: LanePlan): number {
   if (bits > 64 || (bits === 64 && divides && !isFloat(type) && !target.wideIntegers)) return width * (scalar + 2);
   const slowProduct = op === 'mul' && bits === 64 && !isFloat(type) && !target.wideIntegers;
   const each = divides ? (DIVISION * target.vectorBits) / 256 : slowProduct ? 2 : VECTOR_OP;
-  return Math.ceil((width * bits) / target.vectorBits) * each;
+  return Math.ceil((width * (isShort ? 16 : bits)) / target.vectorBits) * each;
 }
 
 function loopCost(loop: Loop, outer: Position): number {

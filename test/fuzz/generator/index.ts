@@ -7,12 +7,14 @@ import { channelOf } from './indices';
 import { largeScenario } from './large';
 import { number } from './numbers';
 import { DECLARATIONS } from './objects';
+import { pixelScenario } from './pixels';
 import { ARRAYS, declare, Kernel, namesOf, type Features, type Layout, type Scope, type Variable } from './scope';
 import { anyHabit } from './sharing';
 import { BODY_MARK, braced, scenarioOf } from './source';
 import { functionDeclaration, sequence, specialStatements, store } from './statements';
 
 const LARGE_SHARE = 0.001;
+const PIXEL_SHARE = 0.06;
 const PARTS: Partial<Record<Variable['type'], string[]>> = { record: ['.x', '.y'], list: ['[1]', '.length'] };
 
 function anyFeatures(draw: Choices): Features {
@@ -165,5 +167,6 @@ function smallScenario(draw: Choices, simd: string): string {
 
 export function anyScenario(draw: Choices, simdLevels: readonly string[]): string {
   const simd = draw.pick(simdLevels);
-  return draw.chance(LARGE_SHARE) ? largeScenario(draw, simd) : smallScenario(draw, simd);
+  if (draw.chance(LARGE_SHARE)) return largeScenario(draw, simd);
+  return (draw.chance(PIXEL_SHARE) ? pixelScenario : smallScenario)(draw, simd);
 }
