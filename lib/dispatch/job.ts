@@ -67,6 +67,10 @@ export function runPlainly({ loop, site }: Pass, owner: Pass, from: number, to: 
 export function plainJob(pass: Pass, owner = pass, only?: Pass): Job {
   return {
     only,
+    // Spreading a job is quick only where that adds no key.
+    data: undefined,
+    combine: undefined,
+    isStep: false,
     loop: owner.loop,
     site: owner.site,
     inV8: (from, to) => runPlainly(pass, owner, from, to),

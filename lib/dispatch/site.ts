@@ -37,7 +37,8 @@ export class Site {
   /** Whether it used a device array, when `'auto'` last looked. */
   hadResidents: boolean | undefined;
   hasWarned = false;
-  readonly wrappers = new Map<string, { readonly body: AnyFunction; readonly site: Site }>();
+  /** By signature, and then by name. */
+  readonly wrappers: Map<string, { readonly body: AnyFunction; readonly site: Site }>[] = [];
   kernels: Kernels | undefined;
   devices: Devices | undefined;
   direct: Direct | undefined;
@@ -54,7 +55,7 @@ export class Site {
 
   release(): void {
     this.kernels?.release();
-    for (const { site } of this.wrappers.values()) site.release();
+    this.wrappers.forEach((named) => named.forEach(({ site }) => site.release()));
   }
 
   /** `owner` is the site that keeps the time, if this is one of its wrappers. */

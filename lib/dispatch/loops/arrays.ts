@@ -41,7 +41,7 @@ function visiting(array: AnyArray, statement: (vocabulary: Vocabulary, verdict: 
     `${skipsHoles} const value = array[i0]; ${statement(vocabulary, vocabulary.call('value', 'i0', 'array'))}`;
 }
 
-const nameFor = (name: string, array: AnyArray): string => `${name} ${Array.isArray(array)}`;
+const nameFor = (name: string, array: AnyArray): string => (Array.isArray(array) ? `${name} with holes` : name);
 
 export function map(user: Pass, array: AnyArray, into: AnyArray | undefined): Work {
   const out = into ?? newOfSpecies(array, user.loop.total);

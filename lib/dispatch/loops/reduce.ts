@@ -231,7 +231,7 @@ function groupingJob(user: Pass, folder: Folder, combine: Combine, identity: num
     if (${!operator} || typeof value !== 'number' || !folder.isGrouping) return folder.feed(value);
     folder.totals[folder.pending & ${LANES - 1}] ${operator ?? ''}= value;
     if (++folder.pending === ${BLOCK}) folder.finish();`;
-  const feeding = plainJob(wrap(user, { name: `feed ${operator}`, values: { folder }, write }), user);
+  const feeding = plainJob(wrap(user, { name: operator ?? 'feed', values: { folder }, write }), user);
   return {
     ...feeding,
     strategies(from) {

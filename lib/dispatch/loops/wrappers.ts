@@ -31,8 +31,8 @@ export interface Wrapping extends Pick<Pass, 'carrying'> {
 let made = 0;
 
 export function wrap({ loop, site }: Pass, { name, values, write, range = loop, carrying }: Wrapping): Pass {
-  const key = `${name} ${signatureOf(loop)}`;
-  let wrapper = site.wrappers.get(key);
+  const wrappers = (site.wrappers[signatureOf(loop)] ??= new Map());
+  let wrapper = wrappers.get(name);
   if (!wrapper) {
     const indices = range.counts.map((_, k) => `i${k}`);
     const args = loop.args.map((_, k) => `a${k}`);
@@ -41,15 +41,19 @@ export function wrap({ loop, site }: Pass, { name, values, write, range = loop, 
     // The comment keeps V8 from sharing one copy's type feedback with another.
     const source = `return (${parameters.join(', ')}) => { 'use strict'; ${statements} /* ${made++} */ }`;
     const body = compileFunction(source, [], { filename: 'abreast:loop' })() as AnyFunction;
-    site.wrappers.set(key, (wrapper = { body, site: new Site(source) }));
+    wrappers.set(name, (wrapper = { body, site: new Site(source) }));
   }
   const { starts, counts, reach, streamed } = range;
   const total = counts.reduce((a, b) => a * b);
-  const args = [loop.body, ...Object.values(values), ...loop.args];
+  const args: unknown[] = [loop.body];
+  for (const key in values) if (Object.hasOwn(values, key)) args.push(values[key]);
+  for (const arg of loop.args) args.push(arg);
   // The caller vouches for the body, not for what the wrapper carries.
-  const options = carrying ? { ...loop.options, independent: false } : loop.options;
+  const options = carrying && loop.options.independent ? { ...loop.options, independent: false } : loop.options;
+  // Spelt out, as V8 takes a microsecond over a spread that adds keys.
+  const { entry, supervisor } = loop;
   return {
-    loop: { ...loop, body: wrapper.body, starts, counts, total, args, options, reach, streamed },
+    loop: { body: wrapper.body, starts, counts, total, args, options, entry, supervisor, reach, streamed },
     site: wrapper.site,
     carrying,
   };
