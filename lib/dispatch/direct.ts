@@ -2,10 +2,11 @@
  * The short way for a call that is like its body's last: one launch, with nothing to copy, check, merge or hand back.
  * Its captures are read and its guards checked as always.
  */
+import { gpuLaunches } from './gpu/lazy';
 import { deviceOf } from './gpu/choice';
 import type { Pass } from './job';
 import { readingFor, type Ready } from './kernels';
-import { crewOf, gpuLaunches, launch } from './launch';
+import { crewOf, launch } from './launch';
 import { Call } from './reading';
 import { frame } from './shapes';
 import { atOnce } from './steps';

@@ -3,7 +3,6 @@ import { types } from 'node:util';
 import { addon, type LaunchArguments } from '../addon';
 import { CONTROL, MOST_DERIVED, SLOT, undoBytesFor } from '../compiler/frame';
 import type { Obstacle } from '../compiler/obstacle';
-import type * as GpuLaunches from './gpu/launch';
 import { bufferOfView, isResizable, isSharedMemory } from './intrinsics';
 import type { Ready } from './kernels';
 import { threadsFor, type Loop } from './loop';
@@ -54,10 +53,6 @@ export function crewOf(loop: Loop, isForced: boolean): Crew {
   const { threads, executor = settings().executor } = loop.options;
   return { threads: threadsFor(loop), insists: isForced || threads !== undefined, openMp: executor === 'openmp' };
 }
-
-let loaded: typeof GpuLaunches | undefined;
-// eslint-disable-next-line @typescript-eslint/no-require-imports -- only programs that use a GPU need it
-export const gpuLaunches = (): typeof GpuLaunches => (loaded ??= require('./gpu/launch') as typeof GpuLaunches);
 
 export interface Launched {
   readonly threads: number;

@@ -24,6 +24,9 @@ export function mirrorOf(buffer: ArrayBufferLike): Mirror | undefined {
   return mirrors.get(buffer);
 }
 
+/** Counts the single elements that V8 has moved, where a kernel would have used a mirror. */
+export const roundTrips = { count: 0 };
+
 /** Lets code take one way in V8 and another in a kernel, which is shown `IN_KERNEL` in its place. */
 export const ENGINE: { readonly isKernel: boolean } = { isKernel: false };
 export const IN_KERNEL: typeof ENGINE = { isKernel: true };

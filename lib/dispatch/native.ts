@@ -2,11 +2,12 @@
 import type { Obstacle } from '../compiler/obstacle';
 import { isBlockCoverageOn } from './closure';
 import { directOf } from './direct';
+import { gpuLaunches } from './gpu/lazy';
 import { deviceOf, Devices } from './gpu/choice';
 import { GPU_TARGET } from './gpu/device';
 import { leaveToV8, runPlainly, type Job, type Pass, type Runner, type Strategy } from './job';
 import { kernelsOf, type Prepared, type Ready } from './kernels';
-import { crewOf, gpuLaunches, launch } from './launch';
+import { crewOf, launch } from './launch';
 import { log } from './log';
 import type { Plan } from './plan';
 import { grant } from './preview';
@@ -96,6 +97,7 @@ class Attempt {
     if (manner.plan) describe(manner.plan, prepared.variant);
     log('%d items run compiled, on %d lanes', loop.total - from, lanes);
     this.ready = prepared;
+    site.usesMirrors = prepared.variant.compilation.mirrored !== undefined;
     site.direct = job.only && !manner.plan ? directOf(job.only, prepared) : undefined;
     const launched = performance.now();
     yield* strategy.run((pass, first, onV8) => this.runPass(pass, first, strategy, onV8));

@@ -7,6 +7,7 @@ import { hasGpu } from './gpu/device';
 import { mayHaveResidents, residentOf } from './gpu/residents';
 import { leaveToV8, runUntilDue, type Job, type Work } from './job';
 import { log } from './log';
+import { roundTrips } from './mirrors';
 import type * as Native from './native';
 import { Plan } from './plan';
 import type { PromiseCall } from './promised/call';
@@ -107,6 +108,7 @@ function ranDirectly(job: Job): boolean {
 }
 
 function repaysOverhead(site: Site, items: number): boolean {
+  if (site.usesMirrors) return true;
   return items * (site.timePerItem - site.nativeTimePerItem) > 1.25 * Math.max(site.overhead, LEAST_OVERHEAD);
 }
 
@@ -120,6 +122,7 @@ function repaysCompiling(site: Site, items: number): boolean {
 
 /** Runs a job that is too short to time, and says whether it was one. */
 function ranUntimed({ site, loop: { total }, inV8 }: Job): boolean {
+  if (site.usesMirrors) return false;
   if (!(site.timePerItem > 0 && total * site.timePerItem < TINY && ++site.untimedCalls < TIMED_EVERY)) return false;
   inV8(0, total);
   return true;
@@ -134,7 +137,7 @@ export function* runAdaptively(job: Job, done = 0): Steps {
   let lastRate = site.timePerItem || Infinity;
   let [looked, compiled] = [false, false];
   // Copying makes the choice close, so V8 keeps a share of the items, in case it has warmed up since it was timed.
-  const owed = site.copies ? FORGETTING * total : 0;
+  const owed = site.copies && !site.usesMirrors ? FORGETTING * total : 0;
   while (done < total) {
     if (!compiled && done >= owed && repaysOverhead(site, total - done)) {
       const mayCompile = repaysCompiling(site, total - done);
@@ -153,8 +156,10 @@ export function* runAdaptively(job: Job, done = 0): Steps {
     }
     const until = compiled ? total : Math.min(total, done + stretch);
     const started = clockOf(loop);
+    const { count } = roundTrips;
     if (supervisor) yield* leaveToV8(job, done, until);
     else job.inV8(done, until);
+    site.usesMirrors ||= roundTrips.count !== count;
     const spent = clockOf(loop) - started;
     site.credit += spent;
     // One stretch may have met a collection, or lost its core.

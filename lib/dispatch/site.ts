@@ -33,6 +33,8 @@ export class Site {
   isWarm = false;
   /** Whether it spent long on copying plain arrays and objects. */
   copies = false;
+  /** Whether it reaches other processes. In V8 a few items then wait for round trips, which no sample shows. */
+  usesMirrors = false;
   hasTried = false;
   /** Whether it used a device array, when `'auto'` last looked. */
   hadResidents: boolean | undefined;

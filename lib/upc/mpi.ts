@@ -45,11 +45,15 @@ const RANKS = ['PMIX_RANK', 'PMI_RANK', 'PALS_RANKID'];
 
 const ROOT = join(__dirname, '..', '..');
 
+export const mpiAddonFile = (): string =>
+  process.env.ABREAST_MPI_ADDON || join(ROOT, 'build', 'mpi', 'abreast-mpi.node');
+export const BUILD_MPI = `node ${JSON.stringify(join(ROOT, 'scripts', 'build-mpi.mjs'))}`;
+
 let loaded: Mpi | undefined;
 
 export function mpi(): Mpi {
   if (loaded) return loaded;
-  const file = process.env.ABREAST_MPI_ADDON || join(ROOT, 'build', 'mpi', 'abreast-mpi.node');
+  const file = mpiAddonFile();
   const module = { exports: {} };
   try {
     process.dlopen(module, file);
@@ -62,8 +66,7 @@ export function mpi(): Mpi {
 }
 
 function remedy(): string {
-  const command = `node ${JSON.stringify(join(ROOT, 'scripts', 'build-mpi.mjs'))}`;
-  return `With the launcher's mpicxx on the PATH, run:\n\n  ${command}\n\nTo run separate copies, set ABREAST_MPI=0.`;
+  return `With the launcher's mpicxx on the PATH, run:\n\n  ${BUILD_MPI}\n\nTo run separate copies, set ABREAST_MPI=0.`;
 }
 
 export function isSwitchedOff(name: string): boolean {

@@ -4,7 +4,7 @@
  */
 import { constants } from 'node:buffer';
 import { markShared } from '../dispatch/intrinsics';
-import { ENGINE } from '../dispatch/mirrors';
+import { ENGINE, roundTrips } from '../dispatch/mirrors';
 import { viewClassOf, type Element, type Values } from './elements';
 import { hasCode, upcError } from './errors';
 import { MYTHREAD, self, THREADS } from './identity';
@@ -213,6 +213,7 @@ export class Window {
   fetch(thread: number, at: number, isStrict: boolean): unknown {
     const element = this.typed();
     if (isStrict) fence();
+    else if (this.isMirrored) roundTrips.count++;
     self().get(this.object.id, thread, this.byteOf(at), element.staging, element.bytes, isStrict);
     if (isStrict) fence();
     return element.unpack();
@@ -222,6 +223,7 @@ export class Window {
     const element = this.typed();
     element.pack(value);
     if (isStrict) fence();
+    else if (this.isMirrored) roundTrips.count++;
     self().put(this.object.id, thread, this.byteOf(at), element.staging, element.bytes, isStrict);
     if (isStrict) fence();
   }

@@ -65,7 +65,10 @@ function errorOf({ report, thrown, exitCode }: Ending, thread: number): Error {
 }
 
 function startThread(abreastUpc: Membership): [Worker, Promise<Ending>] {
-  const worker = new Worker(require.resolve('./thread-main'), { workerData: { abreastUpc } });
+  const worker = new Worker(require.resolve('./thread-main'), {
+    workerData: { abreastUpc },
+    argv: process.argv.slice(2),
+  });
   const ending: Ending = {};
   worker.on('message', (message?: Partial<Report>) => (ending.report ??= message?.abreastUpc));
   worker.on('error', (value) => (ending.thrown = { value }));

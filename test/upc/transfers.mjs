@@ -48,6 +48,18 @@ cases['a stencil fetches its edges, and nothing else'] = () => {
   }
 };
 
+cases['a short loop that has been compiled does not go back to round trips'] = () => {
+  const [from, to] = range(2).map(() => sharedArray(Float64Array, 400 * THREADS, { block: '*' }));
+  const step = (i) => to.set(i, from.get(i - 20) + from.get(i + 20));
+  const run = (options) => forall({ start: 20, end: to.length - 20 }, to, step, options);
+  run(NATIVE);
+  assertAtMost(
+    trafficOf(() => range(50).forEach(() => run())),
+    2 * 50,
+    2 * 50 * 160,
+  );
+};
+
 cases['writes that are certain go in one message, with no fetch'] = () => {
   const a = sharedArray(Int32Array, 1000 * THREADS, { block: '*' });
   const first = 1000 * ((MYTHREAD + 2) % THREADS);

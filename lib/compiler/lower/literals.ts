@@ -1,14 +1,18 @@
 /** Object, array and template literals. */
 import type * as ES from 'estree';
 import { constantOf } from '../ir/ir';
-import { RESERVED_KEY } from '../world';
+import { RESERVED_KEY, type PrivateKey } from '../world';
 import { unsupported, type Context } from './context';
 import { evaluateList, forEachElement } from './iteration';
 import { forEachProperty } from './keys';
 import { lengthOfLocal, writeLocalElement, makeArray, makeObject, prototypeOfLiteral, writeCell } from './locals';
-import { keyOf } from './patterns';
 import { concatenate } from './strings';
 import { ABSENT, isScalar, literal, only, type JsValue, type Local } from './values';
+
+export function keyOf(cx: Context, key: ES.Expression | ES.PrivateIdentifier, computed: boolean): JsValue | PrivateKey {
+  if (key.type === 'PrivateIdentifier') return { name: `#${key.name}`, owner: cx.owner };
+  return key.type === 'Identifier' && !computed ? literal(cx.builder, key.name) : cx.evaluate(cx, key);
+}
 
 /** A key that is known now. A leading # would be taken for a private name. */
 export function fixedKey(cx: Context, node: ES.Property | ES.PropertyDefinition | ES.MethodDefinition): string {

@@ -1,24 +1,18 @@
 /** The left-hand sides of declarations, parameters and assignments. */
 import type * as ES from 'estree';
-import type { PrivateKey } from '../world';
 import { known, placeOf, unsupported, type Context } from './context';
 import { whereNullish } from './conversions';
 import { elementsOfSequence, iterate } from './iteration';
-import { copyProperties, fixedKey } from './literals';
+import { copyProperties, fixedKey, keyOf } from './literals';
 import { makeArray, makeObject, prototypeOfLiteral } from './locals';
 import { readMember, writeMember } from './members';
-import { literal, narrowed, only, UNDEFINED, where, type JsValue } from './values';
+import { narrowed, only, UNDEFINED, where, type JsValue } from './values';
 import { assignVariable, initialiseVariable, readVariable } from './variables';
 
 /** A variable or member whose own parts have been evaluated. */
 export interface Assignable {
   read(): JsValue;
   write(value: JsValue): void;
-}
-
-export function keyOf(cx: Context, key: ES.Expression | ES.PrivateIdentifier, computed: boolean): JsValue | PrivateKey {
-  if (key.type === 'PrivateIdentifier') return { name: `#${key.name}`, owner: cx.owner };
-  return key.type === 'Identifier' && !computed ? literal(cx.builder, key.name) : cx.evaluate(cx, key);
 }
 
 export function assignable(cx: Context, node: ES.Node): Assignable {

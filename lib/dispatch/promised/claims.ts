@@ -1,5 +1,5 @@
 /** What a pending call may read and write. A claim may be too wide, which only makes calls wait. */
-import { addon } from '../../addon';
+import { findAddon } from '../../addon';
 import type { Lowered } from '../../compiler/lower';
 import type { Key } from '../../compiler/world';
 import { bindingOf, sees, type AnyFunction } from '../closure';
@@ -56,8 +56,11 @@ export class Claim {
   private readonly writtenVariables: Variable[] = [];
 
   addBytes(view: ArrayBufferView | typeof ANY, writes: boolean): void {
-    const start = view ? addon().addressOf(view) : 0;
-    this.spans.push({ start, end: view ? start + bytesOf(view) : Infinity, writes });
+    const addon = findAddon();
+    // Without the addon there are no addresses, so any two views may overlap.
+    const isPlaced = view && typeof addon !== 'string';
+    const start = isPlaced ? addon.addressOf(view) : 0;
+    this.spans.push({ start, end: isPlaced ? start + bytesOf(view) : Infinity, writes });
   }
 
   addField(owner: object | typeof ANY, key: Key | typeof ANY, use: Use): void {
