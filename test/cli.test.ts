@@ -102,14 +102,14 @@ describe('run', () => {
       if (data === 'throw' && MYTHREAD === 1) throw new Error('it broke');
       if (data === 'exit') globalExit(7);
       console.log('hello');
-      return [MYTHREAD, allReduce(Number(data))];
+      return [MYTHREAD, allReduce(Number(data)), process.argv[2]];
     };`,
   );
 
   test('runs a program on each thread, with its data and arguments', async () => {
-    const { exit, results, stderr } = await json(['run', '-n', '3', '--data', '5', file]);
+    const { exit, results, stderr } = await json(['run', '-n', '3', '--data', '5', file, 'word']);
     expect([exit, stderr]).toEqual([0, 'hello\n'.repeat(3)]);
-    expect(results).toEqual([0, 1, 2].map((thread) => [thread, 15]));
+    expect(results).toEqual([0, 1, 2].map((thread) => [thread, 15, 'word']));
   });
 
   test.each([
