@@ -26,17 +26,30 @@ const FINDERS: Record<PeerName, FindPeer> = {
   ISPC: findIspc,
 };
 
+class UsageError extends Error {}
+
+/** Shows what is under way for as long as it takes, on a terminal. */
+function withProgress<T>(text: string, work: () => T): T {
+  if (!process.stderr.isTTY) return work();
+  process.stderr.write(`${text}…\r`);
+  try {
+    return work();
+  } finally {
+    process.stderr.clearLine(0);
+  }
+}
+
 function select<Name extends string>(kind: string, names: readonly Name[], filters: string[]): Name[] {
   const matches = (name: string, filter: string) => name.toLowerCase().includes(filter.toLowerCase());
   const unknown = filters.find((filter) => !names.some((name) => matches(name, filter)));
-  if (unknown !== undefined) throw new Error(`No ${kind} matches '${unknown}'.\n${USAGE}`);
+  if (unknown !== undefined) throw new UsageError(`No ${kind} matches '${unknown}'.\n${USAGE}`);
   return names.filter((name) => filters.length === 0 || filters.some((filter) => matches(name, filter)));
 }
 
 function findPeers(list: string | undefined): Map<PeerName, Peer> {
   const peers = new Map<PeerName, Peer>();
   for (const name of list === 'none' ? [] : select('peer', PEER_NAMES, list?.split(',') ?? [])) {
-    const found = FINDERS[name]();
+    const found = withProgress(`Building ${name}'s kernels`, FINDERS[name]);
     if (typeof found === 'string') console.log(`${name} is left out: ${found}`);
     else peers.set(name, found);
   }
@@ -91,7 +104,8 @@ function main(): void {
   const report = createReport(peers, effort, rates?.measured);
   if (!values.check) printStart(report);
   for (const name of names) {
-    const row = measure(name, peers, effort, rates);
+    const progress = `${report.rows.length + 1} of ${names.length}: ${name}`;
+    const row = withProgress(progress, () => measure(name, peers, effort, rates));
     report.rows.push(row);
     if (!values.check) printRow(report, row);
     else console.log(row.failures.join('\n') || `${name}: ${['abreast', ...Object.keys(row.peers)].join(', ')}`);
@@ -110,5 +124,5 @@ try {
   main();
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);
-  process.exitCode = 1;
+  process.exitCode = error instanceof UsageError ? 2 : 1;
 }

@@ -122,6 +122,16 @@ describe('run', () => {
     });
   });
 
+  test.runIf(process.platform === 'linux')('runs it on ranks', async () => {
+    const env = {
+      OMPI_ALLOW_RUN_AS_ROOT: '1',
+      OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1',
+      OMPI_MCA_rmaps_base_oversubscribe: '1',
+    };
+    const { exit, stderr, results } = await json(['run', '--mpi', '-n', '2', '--data', '5', file], env);
+    expect([exit, results?.map(([, sum]) => sum)], stderr).toEqual([0, [10, 10]]);
+  });
+
   test('says how to get MPI', async () => {
     const { exit, error } = await json(['run', '--mpi', file], { MPIRUN: 'no-such-launcher' });
     expect([exit, error]).toEqual([3, expect.stringMatching(/no-such-launcher was not found.*build-mpi\.mjs/)]);

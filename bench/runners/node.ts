@@ -32,7 +32,7 @@ export const findPiscina: FindPeer = () => {
   try {
     require.resolve('piscina');
   } catch {
-    return 'it needs the development dependencies: npm install';
+    return 'it is not installed: npm install --save-dev piscina';
   }
   return {
     description: 'Piscina, with warm workers on SharedArrayBuffers',

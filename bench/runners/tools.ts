@@ -6,8 +6,8 @@ import path from 'node:path';
 
 const benchFolder = path.join(path.dirname(require.resolve('abreast/package.json')), 'bench');
 
-/** Under out/, beside the compiled benchmark. */
-export const cacheFolder = path.join(__dirname, 'cache');
+/** Under out/, beside the compiled benchmark. An installed package may be read-only, so `abreast bench` names another. */
+export const cacheFolder = process.env.BENCH_CACHE ?? path.join(__dirname, 'cache');
 
 export const runnerFile = (name: string) => path.join(benchFolder, 'runners', name);
 

@@ -1,6 +1,6 @@
 /** `abreast bench`: runs bench/main.ts, which the package holds compiled. */
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { addon } from '../addon';
 import { EXIT, printJson, type Output } from './output';
 import { ROOT, runProcess, withScratchFile } from './programs';
@@ -19,7 +19,8 @@ export function bench(kernels: string[], { json, peers, check }: BenchOptions): 
     throw new Error(`The benchmarks have not been compiled. Run \`npm run prepare\` in ${ROOT}`);
   return withScratchFile(async (file) => {
     const options = [...(peers ? ['--peers', peers] : []), ...(check ? ['--check'] : []), '--json', file];
-    const status = await runProcess(process.execPath, [PROGRAM, ...options, '--', ...kernels], { json });
+    const env = { BENCH_CACHE: dirname(file) };
+    const status = await runProcess(process.execPath, [PROGRAM, ...options, '--', ...kernels], { json, env });
     if (json) printJson({ ok: status === EXIT.ok, ...(JSON.parse(readFileSync(file, 'utf8') || '{}') as object) });
     return status;
   });
