@@ -1,6 +1,7 @@
 // Each optimisation fires. Most assertions are on abreast's own IR, before LLVM has worked on it.
 import { describe, expect, it } from 'vitest';
 import { info, type Plan } from '../dist';
+import { targetOf } from '../dist/dispatch/machine';
 import type { Api } from '../dist/testing';
 import { compiled, over, parallel, type Kernel } from './support/check';
 import { makeData, type Data } from './support/data';
@@ -39,6 +40,27 @@ describe('whole gangs', () => {
       }).plan;
     expect(gangLoop(planOf(3))).toMatch(/sub <32 x i16>/);
     expect(gangLoop(planOf(300))).not.toMatch(/x i16>/);
+  });
+
+  it.skipIf(!targetOf(info().simd!).permutesBytes)('look bytes up in registers', () => {
+    const planOf = (length: number) =>
+      parallel((api) => {
+        const [table, out] = [Int8Array.from({ length }, (_, k) => k * 7), new Float64Array(1000)];
+        const bytes = Uint8Array.from(out, (_, k) => k);
+        api.parallelFor(1000, (i) => (out[i] = table[bytes[i]]));
+        return out;
+      }).plan;
+    expect(planOf(256).assembly()).toMatch(/vperm[it]2b/);
+    expect(planOf(255).assembly()).not.toMatch(/vperm[it]2b/);
+  });
+
+  it.each([1, 3])('of a transposition run in tiles, on %i threads', (threads) => {
+    const transpose = (api: Api) => {
+      const [from, to] = [Float32Array.from({ length: 150 * 77 }, (_, k) => k), new Float32Array(150 * 77)];
+      api.parallelFor([150, 77], (y, x) => (to[x * 150 + y] = from[y * 77 + x]));
+      return to;
+    };
+    expect(parallel(transpose, { threads }).plan.notes).toContain('the rows are run in tiles');
   });
 
   it('of a small search have 64 lanes', () => {

@@ -23,8 +23,9 @@ import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
 import { specialise } from './passes/specialise';
 import { streamingStores } from './passes/streaming';
+import { gainsFromTiles } from './passes/tiles';
 import type { Assumptions } from './preconditions';
-import { Bounds, type Bound } from './ranges/bounds';
+import { Bounds, valueOf, type Bound } from './ranges/bounds';
 import { schedule, type Schedule } from './schedule';
 import { extentsOf, spaceOfRange, type Dimension } from './space';
 import type { Target } from './target';
@@ -137,14 +138,16 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     target,
     rowsHold: inOrder || scheduled.needsOneLane || target.isGpu ? undefined : rowsHold,
   });
-  const streamed = target.isGpu ? [] : streamingStores(main, aliases, space, bounds);
+  const bails = canBail({ main, edge });
+  const mayReorder = !inOrder && !bails && !target.isGpu && !scheduled.needsOneLane && scheduled.merges.length === 0;
+  const tiled = mayReorder && gainsFromTiles(scheduled, valueOf(space.at(-1)!.count));
+  const streamed = target.isGpu || tiled ? [] : streamingStores(main, aliases, space, bounds);
 
   // Emit.
   const derived = new Map<Bound, number>();
   const quantity = (bound: Bound): Quantity =>
     typeof bound === 'number' ? bound : { slot: derived.get(bound) ?? derived.set(bound, newSlot()).get(bound)! };
   const accesses = [main, edge].flatMap((body) => (body ? accessesIn(body.kernel.root.body) : []));
-  const bails = canBail({ main, edge });
   const program: Program = {
     target,
     aliases,
@@ -155,6 +158,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
       ? interior!.extents.map(({ first, last }) => ({ first: quantity(first), last: quantity(last) }))
       : undefined,
     edge,
+    tiled,
     streamed,
     streamedSlot: request.streamedSlot,
     repeatable:
@@ -168,6 +172,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
   const notes = [
     rows !== given && 'the flat index is run as rows',
     ...scheduled.notes,
+    tiled && 'the rows are run in tiles',
     main.isShort === true && 'the lanes are 16 bits wide',
     partitioned && 'the interior runs without its border tests',
     (streamed.length > 0 || request.streamedSlot !== undefined) && 'large outputs bypass the cache',

@@ -198,7 +198,7 @@ function lowerFor(
     // Each attempt at lowering starts with a survey, so that is the place to give up.
     const survey: World['survey'] = (transfers, thorough) => {
       const spent = performance.now() - started;
-      if (spent > 2 * call.allowance) throw new CostlyLowering(spent);
+      if (spent > 2 * Math.max(call.allowance, call.timeInV8)) throw new CostlyLowering(spent);
       const sightings = world.survey(transfers, thorough && mayBeThorough);
       sawData ||= sightings.length > 0;
       return sightings;

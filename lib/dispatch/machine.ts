@@ -61,7 +61,8 @@ function probe(): Machine {
   const wide = (['avx512', 'avx2'] as const).filter((level) => NEEDS[level].every((name) => present.has(`+${name}`)));
   const levels: Simd[] = process.arch === 'x64' ? [...wide, 'sse'] : ['neon'];
   const targets = new Map(levels.map((level) => [level, { ...LEVELS[level], triple }]));
-  targets.set(levels[0], { ...LEVELS[levels[0]], triple, cpu, features });
+  const permutesBytes = levels[0] === 'avx512' && present.has('+avx512vbmi');
+  targets.set(levels[0], { ...LEVELS[levels[0]], triple, cpu, features, permutesBytes });
   return { cores: addon.usableCores(), llvm, levels, targets };
 }
 

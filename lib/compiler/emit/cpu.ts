@@ -13,6 +13,8 @@ import { constant, Writer, type Operand } from './writer';
 const HEAVY_GANG = 256;
 /** Stretches that are multiples of this leave each other aligned. */
 const ALIGNED_GANGS = 64;
+const TILE_ROWS = 64;
+const TILE_COLUMNS = 16;
 
 const i64 = (value: number): Operand => constant('i64', value);
 
@@ -57,9 +59,13 @@ class Driver {
       const { width } = program.main;
       const gangs = Math.ceil(BUDGET / this.work / ALIGNED_GANGS) * ALIGNED_GANGS;
       if (isLight) to = this.min(to, writer.binary('add', from, gangs * width));
-      this.row(from, to);
       const itemWork = Math.ceil(this.work / Math.min(width, 4));
-      if (isLight) this.around.polls.pollAfter(writer.binary('mul', writer.binary('sub', to, from), itemWork));
+      const stretch = (first: Operand, last: Operand): void => {
+        this.row(first, last);
+        if (isLight) this.around.polls.pollAfter(writer.binary('mul', writer.binary('sub', last, first), itemWork));
+      };
+      if (program.tiled) return writer.store(this.tiles(from, end, inner, stretch), cursor);
+      stretch(from, to);
       writer.store(writer.binary('add', to, this.toPosition), cursor);
     };
     writer.repeat('row', () => writer.compare('icmp slt', writer.load(cursor), end), row, this.plainLoop());
@@ -72,6 +78,40 @@ class Driver {
     const bits = program.target.vectorBits;
     const attributes = `nounwind "min-legal-vector-width"="${bits}" "prefer-vector-width"="${bits}"`;
     return writer.module(`define void @kernel(i64* %frame, i64 %begin, i64 %end, i64 %worker) ${attributes}`);
+  }
+
+  /** Runs a band of whole rows, or else what there is of the present row, in strips. Gives the position after it. */
+  private tiles(
+    from: Operand,
+    end: Operand,
+    { start, count }: { start: Operand; count: Operand },
+    stretch: (from: Operand, to: Operand) => void,
+  ): Operand {
+    const { writer, toPosition } = this;
+    const [top] = this.outer;
+    const to = this.min(writer.binary('add', start, count), writer.binary('sub', end, toPosition));
+    const whole = writer.binary('sdiv', writer.binary('sub', end, writer.binary('add', from, toPosition)), count);
+    const isBand = writer.binary('and', writer.compare('icmp eq', from, start), writer.compare('icmp sgt', whole, 0));
+    const rows = writer.select(isBand, this.min(whole, i64(TILE_ROWS)), i64(1));
+    const sweep = (name: string, first: Operand, limit: Operand, step: number, run: (at: Operand) => void): void => {
+      const counter = writer.variable('i64', first);
+      const round = (): void => {
+        const at = writer.load(counter);
+        run(at);
+        writer.store(writer.binary('add', at, step), counter);
+      };
+      writer.repeat(name, () => writer.compare('icmp slt', writer.load(counter), limit), round, this.plainLoop());
+    };
+    const columns = Math.max(TILE_COLUMNS, this.program.main.width);
+    sweep('strip', from, to, columns, (left) =>
+      sweep('band', i64(0), rows, 1, (row) => {
+        this.outer = [writer.binary('add', top, row)];
+        this.toPosition = writer.binary('add', toPosition, writer.binary('mul', row, count));
+        stretch(left, this.min(writer.binary('add', left, columns), to));
+      }),
+    );
+    const lastRow = writer.binary('mul', writer.binary('sub', rows, 1), count);
+    return writer.binary('add', writer.binary('add', to, toPosition), lastRow);
   }
 
   private row(from: Operand, to: Operand): void {

@@ -62,11 +62,9 @@ export class ArrayAccess {
   load(load: Value): Operand {
     const [index, guard] = load.args;
     const { signed, register } = this.element;
-    return this.gang.writer.cast(
-      signed ? 'sext' : 'zext',
-      this.read(index, guard, load.detail.window),
-      scalarType(register),
-    );
+    const looksUp = load.detail.fromTable && this.gang.lanes.shapeOf(index) === 'varying';
+    const elements = looksUp ? this.lookUp(index, guard) : this.read(index, guard, load.detail.window);
+    return this.gang.writer.cast(signed ? 'sext' : 'zext', elements, scalarType(register));
   }
 
   /** The elements as they lie in memory. */
@@ -282,6 +280,26 @@ export class ArrayAccess {
     if (shared < 0) return { first: this.first, rest: index };
     const { first, rest } = this.splitUniform(index.args[1 - shared]);
     return { first: writer.offset(first, this.gang.base(index.args[shared])), rest };
+  }
+
+  /** Each permutation covers half of the table, and the top bit of an index picks the half. */
+  private lookUp(index: Value, guard: Value): Operand {
+    const { gang } = this;
+    const { writer, width } = gang;
+    const type = vectorType(64, 'i8');
+    const quarter = (k: number): Operand => this.readDense(writer.offset(this.first, 64 * k), type, undefined);
+    const bytes = writer.cast('trunc', gang.vector(index), 'i8');
+    const picks = writer.shuffle(
+      bytes,
+      zero(bytes.type),
+      upTo(64).map((lane) => (lane < width ? lane : 'undef')),
+    );
+    const name = '@llvm.x86.avx512.vpermi2var.qi.512';
+    writer.define(`declare ${type} ${name}(${type}, ${type}, ${type})`);
+    const [low, high] = [0, 2].map((k) => writer.call(name, type, [quarter(k), picks, quarter(k + 1)]));
+    const found = writer.select(writer.compare('icmp slt', picks, 0), high, low);
+    const own = writer.shuffle(found, undefinedOf(type), upTo(width));
+    return isTrue(guard) ? own : writer.select(gang.vector(guard), own, 0);
   }
 
   /** For a few lanes, plain loads beat the hardware's gather. */

@@ -29,6 +29,8 @@ export interface Program {
   readonly edge: Body | undefined;
   /** Running an item twice changes nothing, so a row's last gang may step back over finished items. */
   readonly repeatable: boolean;
+  /** Whole rows may be run out of order, in tiles. */
+  readonly tiled: boolean;
   /** Stores of the main body that bypass the cache wherever they are aligned. The row is aligned for the first. */
   readonly streamed: readonly Store[];
   /** Names an array whose single elements bypass the cache too. */

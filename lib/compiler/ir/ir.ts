@@ -137,6 +137,8 @@ export interface Detail {
    * elements of a short stride, which starts `window` elements before the index.
    */
   readonly window?: number;
+  /** Of a load of a byte: the index is below 256, and the array has at least so many. */
+  readonly fromTable?: boolean;
 }
 
 export interface Value {

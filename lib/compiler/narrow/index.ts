@@ -12,7 +12,7 @@ import {
 } from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
 import { Unsupported } from '../obstacle';
-import { LONGEST_DENSE_STRIDE } from '../passes/lanes';
+import { LONGEST_DENSE_STRIDE, TABLE_BYTES } from '../passes/lanes';
 import type { Analysed } from '../passes/settle';
 import type { Facts } from '../ranges';
 import { without } from '../ranges/affine';
@@ -79,7 +79,9 @@ class Narrower extends Rewriter {
     const { array } = value.detail;
     if (array) {
       const operands = args.slice(2).map((operand) => this.stored(step, array, operand));
-      const detail = { ...value.detail, window: op === 'load' && !array.scope ? this.window(step, value) : undefined };
+      const isPlainLoad = op === 'load' && !array.scope;
+      const window = isPlainLoad ? this.window(step, value) : undefined;
+      const detail = { ...value.detail, window, fromTable: isPlainLoad && this.isFromTable(step, value) };
       return this.builder.value(
         op,
         type,
@@ -138,6 +140,13 @@ class Narrower extends Rewriter {
     const length = this.facts.bounds.input(array.lengthSlot);
     const type: MachineType = indexType(step, integers(length, length));
     return exactly(step, index, type);
+  }
+
+  private isFromTable({ known }: Step, { args: [index], detail: { array } }: Value): boolean {
+    if (!this.target.permutesBytes || array!.element.bytes !== 1) return false;
+    const { lo, hi } = known.range(index);
+    const isByte = typeof lo === 'number' && typeof hi === 'number' && lo >= 0 && hi < TABLE_BYTES;
+    return isByte && known.bounds.prove(TABLE_BYTES, 'le', known.bounds.input(array!.lengthSlot));
   }
 
   /** See `Detail.window`. */

@@ -30,6 +30,7 @@ const CALL = 30;
 const ATOMIC = 8;
 /** gather, binarySearch. */
 const GATHERED_LANE = 1.6;
+const TABLE_LOOKUP = 2;
 const SCATTERED_LANE = 2.5;
 /** A lane that walks along a row of its own, with its pointer in a register: matrixVector. */
 const WALKING_LANE = 0.7;
@@ -84,6 +85,7 @@ function accessCost(access: Access, { plan: { width, lanes, target }, masked, lo
   const shape = strideOf(lanes, arrayOf(access), indexOf(access));
   const writes = access.kind === 'store';
   if (width === 1 || (shape === 0 && !writes)) return ACCESS;
+  if (!writes && shape === 'varying' && access.detail.fromTable) return TABLE_LOOKUP;
   const partial = writes
     ? masked || !isTrue(access.guard)
     : access.detail.window === undefined && (masked || !isTrue(access.args[1]));

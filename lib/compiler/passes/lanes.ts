@@ -19,6 +19,8 @@ export type Shape = number | 'varying';
 
 /** Up to this stride, a dense access and a shuffle beat a gather. */
 export const LONGEST_DENSE_STRIDE = 8;
+/** A table of this size is looked up in four registers. */
+export const TABLE_BYTES = 256;
 /** Keeps a stride times a lane number within int32. */
 const LONGEST_STRIDE = 2 ** 24;
 

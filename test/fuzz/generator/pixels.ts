@@ -1,4 +1,4 @@
-/** Plain arithmetic on small integers over long rows, which is what gets the narrowest lanes and the most of them. */
+/** Plain arithmetic on small integers over long rows, which gets narrow lanes, many lanes, tables in registers and tiles. */
 import type { Choices } from '../choices';
 import { BODY_MARK, braced, scenarioOf } from './source';
 
@@ -22,19 +22,25 @@ function term(draw: Choices, depth: number, leaves: readonly string[]): string {
 }
 
 export function pixelScenario(draw: Choices, simd: string): string {
-  const loads = ['a[i]', 'a[i + 1]', 'b[i]', 'b[i + 2]'];
+  const loads = ['a[i]', 'a[i + 1]', 'b[i]', 'b[i + 2]', 'b[a[i] & 255]'];
   const rounds = draw.pick(['', '', '3', '20', 'b[i] & 7']);
   const loop = `for (let k = 0; k < (${rounds}); k++) sum += ${term(draw, 2, ['a[i + k]', 'b[i]', 'b[a[i + k] & 15]'])};`;
   const scale = draw.pick(['', '', '', '', ' * 0.5', ' / 3', ' * -1.5']);
   const result = `${term(draw, 3, rounds ? ['sum', ...loads] : loads)}${rounds && ' + sum'}`;
   const stored = scale && draw.chance(0.3) ? `Math.fround((${result})${scale})` : `(${result})${scale}`;
-  const store = `${draw.pick(['', '', '', 'if (a[i] > 9) '])}out[i] = ${stored};`;
+  const isTurned = draw.chance(0.15);
+  const target = isTurned ? draw.pick(['x * h + y', '(w - 1 - x) * h + y']) : 'i';
+  const store = `${draw.pick(['', '', '', 'if (a[i] > 9) '])}out[${target}] = ${stored};`;
+  const [w, h] = isTurned ? [draw.between(64, 90), draw.between(64, 140)] : [draw.between(256, 700), 1];
+  const [params, range, first] = isTurned
+    ? ['y, x', draw.pick(['[h, w]', '[{ start: 1, end: h }, { start: 2, end: w }]']), 'const i = y * w + x;']
+    : ['i', 'n', ''];
   return scenarioOf(simd, [
-    `const n = ${draw.between(256, 700)};`,
+    `const w = ${w}, h = ${h}, n = w * h;`,
     `const a = array(${draw.pick(INPUTS)}, n + 20, (k) => (k * 7) & 255);`,
     `const b = array(${draw.pick(INPUTS)}, n + 20, (k) => [255, 0, 128, 127, k & 255][k % 5]);`,
     `const out = array(${draw.pick(OUTPUTS)}, n, () => 1);`,
-    ...braced('const body = (i) =>', [BODY_MARK, ...(rounds ? ['let sum = 0;', loop] : []), store], ';'),
-    `await check({ out }, () => parallelFor(n, body, { threads: ${draw.between(1, 3)} }));`,
+    ...braced(`const body = (${params}) =>`, [BODY_MARK, first, ...(rounds ? ['let sum = 0;', loop] : []), store], ';'),
+    `await check({ out }, () => parallelFor(${range}, body, { threads: ${draw.between(1, 3)} }));`,
   ]);
 }
