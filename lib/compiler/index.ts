@@ -23,7 +23,7 @@ import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
 import { specialise } from './passes/specialise';
 import { streamingStores } from './passes/streaming';
-import { gainsFromTiles } from './passes/tiles';
+import { gainsFromTiles, TILE_ROWS } from './passes/tiles';
 import type { Assumptions } from './preconditions';
 import { Bounds, valueOf, type Bound } from './ranges/bounds';
 import { schedule, type Schedule } from './schedule';
@@ -69,6 +69,8 @@ export interface Compilation extends Pick<
   readonly lanes: number;
   /** An estimate, in cycles for each position. */
   readonly cost: number;
+  /** The positions that a chunk needs for its tiles to pay, or zero. */
+  readonly band: number;
   readonly canBail: boolean;
   /** A bailed item may do anything at all. */
   readonly hasOpaqueBails: boolean;
@@ -140,7 +142,8 @@ export function compile(lowered: Compilable, request: Request): Compilation {
   });
   const bails = canBail({ main, edge });
   const mayReorder = !inOrder && !bails && !target.isGpu && !scheduled.needsOneLane && scheduled.merges.length === 0;
-  const tiled = mayReorder && gainsFromTiles(scheduled, valueOf(space.at(-1)!.count));
+  const rowLength = valueOf(space.at(-1)!.count);
+  const tiled = mayReorder && gainsFromTiles(scheduled, rowLength);
   const streamed = target.isGpu || tiled ? [] : streamingStores(main, aliases, space, bounds);
 
   // Emit.
@@ -200,6 +203,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     mirrored,
     lanes: main.width,
     cost,
+    band: tiled ? TILE_ROWS * rowLength : 0,
     inOrder,
     canBail: bails,
     hasOpaqueBails: collect(scheduled.kernel.root.body, 'bail').some(({ cause }) => cause === 'opaque'),

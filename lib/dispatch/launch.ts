@@ -24,6 +24,7 @@ const SHORTEST_CHUNK = 0.002;
 /** Short enough that the last chunk holds nobody up. */
 const LONGEST_CHUNK = 0.2;
 const CHUNKS_PER_THREAD = 16;
+const BANDS_PER_THREAD = 4;
 /** Chunks that are multiples of this share no cache line, even of bytes. */
 const ALIGNED_ITEMS = 64;
 
@@ -65,7 +66,7 @@ export interface Launched {
 }
 
 function chunkFor(
-  { compilation: { lanes }, timePerPosition }: Variant,
+  { compilation: { lanes, band }, timePerPosition }: Variant,
   positions: number,
   threads: number,
   isSupervised: boolean,
@@ -76,6 +77,7 @@ function chunkFor(
     const fair = Math.min(chunk, LONGEST_CHUNK / timePerPosition);
     chunk = Math.min(Math.max(fair, SHORTEST_CHUNK / timePerPosition), positions / threads);
   }
+  if (!isSupervised) chunk = Math.max(chunk, Math.min(band, positions / (threads * BANDS_PER_THREAD)));
   const grain = chunk >= 4 * ALIGNED_ITEMS ? ALIGNED_ITEMS : lanes;
   return Math.ceil(chunk / grain) * grain;
 }

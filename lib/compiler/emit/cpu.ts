@@ -2,6 +2,7 @@
  * Writes the module for a CPU: `kernel(frame, begin, end, worker)` runs the items at those positions, in row-major order.
  * It cuts them into rows, and each row into whole gangs of the main body and what is left for the edge body.
  */
+import { TILE_ROWS } from '../passes/tiles';
 import { Frame } from './frame';
 import type { Surroundings } from './gang';
 import { NO_VECTORS, vectorHints } from './hints';
@@ -13,7 +14,6 @@ import { constant, Writer, type Operand } from './writer';
 const HEAVY_GANG = 256;
 /** Stretches that are multiples of this leave each other aligned. */
 const ALIGNED_GANGS = 64;
-const TILE_ROWS = 64;
 const TILE_COLUMNS = 16;
 
 const i64 = (value: number): Operand => constant('i64', value);

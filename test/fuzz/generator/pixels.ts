@@ -24,7 +24,7 @@ function term(draw: Choices, depth: number, leaves: readonly string[]): string {
 export function pixelScenario(draw: Choices, simd: string): string {
   const loads = ['a[i]', 'a[i + 1]', 'b[i]', 'b[i + 2]', 'b[a[i] & 255]'];
   const rounds = draw.pick(['', '', '3', '20', 'b[i] & 7']);
-  const loop = `for (let k = 0; k < (${rounds}); k++) sum += ${term(draw, 2, ['a[i + k]', 'b[i]', 'b[a[i + k] & 15]'])};`;
+  const loop = `for (let k = 0; k < (${rounds}); k++) sum += ${term(draw, 2, ['a[i + k]', 'b[i]', 'b[a[i + k] & 15]', 'a[x + k]'])};`;
   const scale = draw.pick(['', '', '', '', ' * 0.5', ' / 3', ' * -1.5']);
   const result = `${term(draw, 3, rounds ? ['sum', ...loads] : loads)}${rounds && ' + sum'}`;
   const stored = scale && draw.chance(0.3) ? `Math.fround((${result})${scale})` : `(${result})${scale}`;
@@ -34,7 +34,7 @@ export function pixelScenario(draw: Choices, simd: string): string {
   const [w, h] = isTurned ? [draw.between(64, 90), draw.between(64, 140)] : [draw.between(256, 700), 1];
   const [params, range, first] = isTurned
     ? ['y, x', draw.pick(['[h, w]', '[{ start: 1, end: h }, { start: 2, end: w }]']), 'const i = y * w + x;']
-    : ['i', 'n', ''];
+    : ['i', 'n', 'const x = i;'];
   return scenarioOf(simd, [
     `const w = ${w}, h = ${h}, n = w * h;`,
     `const a = array(${draw.pick(INPUTS)}, n + 20, (k) => (k * 7) & 255);`,
