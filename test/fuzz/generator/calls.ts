@@ -40,11 +40,12 @@ const ASSOCIATIVE = ['b', 'a || b', 'a && b'];
 function anyFold(draw: Choices, { bigints, objects }: Features): Fold {
   const fold = (returns: Fold['returns'], results: string[], initial: () => string, output: string): Fold => {
     const result = draw.pick(results);
-    const vouched = ASSOCIATIVE.includes(result) || returns === bigint;
+    const isVouched = (ASSOCIATIVE.includes(result) || returns === bigint) && draw.chance(0.4);
     return {
-      returns,
+      // An operator that meets `undefined` among BigInts throws, and where it does so depends on the grouping.
+      returns: isVouched && returns === bigint ? (scope) => `(${bigint(scope)}) ?? 0n` : returns,
       combine: `(a, b) => ${result}`,
-      vouched: vouched && draw.chance(0.4) ? ['associative: true'] : [],
+      vouched: isVouched ? ['associative: true'] : [],
       initial,
       output,
     };
