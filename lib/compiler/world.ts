@@ -175,4 +175,6 @@ export interface World extends Questions {
   sortVariant(sort: Sort): number | undefined;
   /** Tries the transfers, and reports the values that they have no kind for yet: all of them, or the first few. */
   survey(transfers: Transfers, thorough: boolean): Sighting[];
+  /** Is called for each call that is lowered. It may throw, to give the lowering up. */
+  onCall?(): void;
 }

@@ -195,15 +195,16 @@ function lowerFor(
   const started = performance.now();
   try {
     const world = recordingWorld(reading, questions);
-    // Each attempt at lowering starts with a survey, so that is the place to give up.
-    const survey: World['survey'] = (transfers, thorough) => {
+    const onCall = (): void => {
       const spent = performance.now() - started;
-      if (spent > 2 * Math.max(call.allowance, call.timeInV8)) throw new CostlyLowering(spent);
+      if (spent > 2 * call.allowance) throw new CostlyLowering(spent);
+    };
+    const survey: World['survey'] = (transfers, thorough) => {
       const sightings = world.survey(transfers, thorough && mayBeThorough);
       sawData ||= sightings.length > 0;
       return sightings;
     };
-    lowered = lower({ ...world, survey });
+    lowered = lower({ ...world, survey, onCall });
   } catch (error) {
     lowered = obstacleFrom(error);
   }

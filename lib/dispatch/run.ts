@@ -23,7 +23,10 @@ const COMPILE_TIME = 25;
 const START_UP_TIME = 45;
 /** Until a body has run this long, V8 has not optimised it, and it looks many times slower than it will be. */
 const WARM_UP_TIME = 8;
-/** A large body takes longer still to warm up, so compiling may cost at most this many times what V8 has had. */
+/**
+ * A large body takes longer still, and looks up to this many times slower meanwhile. So compiling may cost this many
+ * times what V8 has had, or that share of what lies ahead.
+ */
 const MOST_STAKE = 8;
 const LEAST_OVERHEAD = 0.002;
 /** Each call in V8 takes this share of its time off what compiled code was seen to cost, which pays for another try. */
@@ -114,10 +117,12 @@ function repaysOverhead(site: Site, items: number): boolean {
   return items * (site.timePerItem - site.nativeTimePerItem) > 1.25 * Math.max(site.overhead, LEAST_OVERHEAD);
 }
 
-const stakeOf = ({ credit }: Site): number => MOST_STAKE * Math.max(credit, WARM_UP_TIME);
+function stakeOf({ credit, timePerItem }: Site, items: number): number {
+  return Math.max(MOST_STAKE * Math.max(credit, WARM_UP_TIME), (items * timePerItem) / MOST_STAKE);
+}
 
 function repaysCompiling(site: Site, items: number): boolean {
-  if (site.compileTime > stakeOf(site)) return false;
+  if (site.compileTime > stakeOf(site, items)) return false;
   const isSettled = site.credit >= WARM_UP_TIME || site.hasTried;
   return (
     site.credit + (isSettled ? items * site.timePerItem : 0) >=
@@ -153,7 +158,7 @@ export function* runAdaptively(job: Job, done = 0): Steps {
             ((total - done) * site.timePerItem).toFixed(1),
           );
         const timeInV8 = (total - done) * site.timePerItem;
-        const allowance = Math.min(site.credit + timeInV8, stakeOf(site));
+        const allowance = Math.min(site.credit + timeInV8, stakeOf(site, total - done));
         done = yield* runNatively(job, done, { mayCompile, forced: false, plan: undefined, timeInV8, allowance });
         if (done === total) return;
         [looked, compiled] = [true, mayCompile && site.compileTime === 0];

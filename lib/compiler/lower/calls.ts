@@ -244,6 +244,7 @@ function inlineCaptured(cx: Context, callee: FunctionShape, call: Call): JsValue
 export function invoke(cx: Context, call: Call): JsValue {
   const { callee } = call;
   if (!cx.builder.reachable) return NEVER;
+  cx.world.onCall?.();
   if (callee.kind === 'closure') return inline(cx, callee.context, callee.node, call);
   if (callee.kind === 'function') return inlineCaptured(cx, callee, call);
   return callee.kind === 'builtin' ? callBuiltin(cx, callee, call) : throwAt(cx, call.node);
