@@ -63,6 +63,19 @@ describe.runIf(process.platform === 'linux')('under mpirun', () => {
     ]);
   });
 
+  test('after spmd, a call that needs the other ranks throws', async () => {
+    const { status, stdout } = await runProject(2, {
+      'main.js': `${REQUIRE}
+        spmd('p.js').then(() => {
+          for (const call of [barrier, () => sharedArray(Int32Array, 4), () => upc.forall(4, (i) => i, () => {})])
+            require('node:assert').throws(call, { code: 'ERR_UPC_COLLECTIVE_MISMATCH' });
+          console.log('done');
+        });`,
+      'p.js': '',
+    });
+    expect([status, stdout]).toEqual([0, 'done']);
+  });
+
   test("a rank's loops take its share of the cores, and its child processes are no ranks", async () => {
     const body = `
       const { explain, parallelFor } = require('abreast');

@@ -19,13 +19,17 @@ function sortByOwner(outbox: Int32Array, slot: number, from: number, to: number,
   for (let owner = 0; owner < THREADS; owner++) outbox[owner * slot] = 0;
   for (let k = from; k < to; k++) {
     const value = update(k);
-    const start = Math.floor((value % length) / block) * slot;
+    const start = (((value % length) / block) | 0) * slot;
     outbox[start + ++outbox[start]] = value;
   }
 }
 
 function apply(local: Int32Array, first: number, length: number, inbox: Int32Array, start: number): void {
-  for (let k = start + 1; k <= start + inbox[start]; k++) local[(inbox[k] % length) - first] += inbox[k];
+  // Most updates miss the cache, and the shorter the loop, the more misses overlap.
+  for (let k = start + 1, last = start + inbox[start]; k <= last; k++) {
+    const value = inbox[k];
+    local[(value % length) - first] += value;
+  }
 }
 
 export default function randomAccess(length: number): Outcome {

@@ -6,6 +6,7 @@ import { mapFootprint } from '../compiler/passes/footprints';
 import type { Obstacle } from '../compiler/obstacle';
 import { movesOf, sizeOf, union, without, type Access, type Interval } from './gpu/moves';
 import { inspect } from './inspection';
+import { bufferOfView } from './intrinsics';
 import type { Ready } from './kernels';
 import type { Launched } from './launch';
 import { log } from './log';
@@ -31,6 +32,10 @@ const MERGED: Obstacle = {
 const STALE: Obstacle = {
   cause: 'it writes at indices that repeat, and that come from the memory of another process',
   remedy: 'read those indices into a local array first',
+};
+const SEEN_TWICE: Obstacle = {
+  cause: "it writes a shared array that it reaches both through a view of another process's part and as a whole",
+  remedy: 'use only the view, or only `get` and `set`',
 };
 const OVERLAPPING: Obstacle = {
   cause: 'it uses the memory of other processes while other JavaScript runs',
@@ -111,6 +116,17 @@ function mergesRemotely({ variant, reading }: Ready): boolean {
   });
 }
 
+/** What is written to a part would not show in a mirror's copy of it, nor the other way round. */
+function seesTwice({ variant, reading: { shapes } }: Ready): boolean {
+  const isWritten = (slot: number): boolean =>
+    variant.compilation.written.some(({ addressSlot }) => addressSlot === slot);
+  return [...shapes.mirrors].some(([whole, mirror]) =>
+    [...shapes.memories].some(
+      ([part, view]) => (isWritten(whole) || isWritten(part)) && mirror.copies(bufferOfView(view)),
+    ),
+  );
+}
+
 /** Gives an obstacle, having run nothing, if V8 has to do it. `run` launches the items from `from` up to `to`. */
 export function* launchMirrored(
   ready: Ready,
@@ -122,6 +138,7 @@ export function* launchMirrored(
   const exchanges = exchangesOf(ready, from, to);
   if (reading.loop.supervisor?.isAsync || exchanges.some(({ mirror }) => inUse.has(mirror))) return OVERLAPPING;
   if (mergesRemotely(ready)) return MERGED;
+  if (seesTwice(ready)) return SEEN_TWICE;
 
   const items = (to - from) * variant.preconditions.positionsPerItem;
   const sparse = exchanges.filter(({ fetched, isRegular }) => {

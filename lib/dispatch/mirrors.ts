@@ -9,6 +9,8 @@ export interface Mirror {
   readonly bytes: Uint8Array;
   /** This part is the memory itself. */
   readonly own: Interval;
+  /** Whether this buffer is one of the other parts, of which the mirror has only a copy. */
+  copies(buffer: ArrayBufferLike): boolean;
   fetch(intervals: readonly Interval[]): void;
   send(intervals: readonly Interval[]): void;
 }

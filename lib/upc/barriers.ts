@@ -7,10 +7,20 @@ import { heed } from './objects';
 /** Whether a `forall` that has an affinity is running. Threads then make different calls, so none can be collective. */
 export const scope = { isInForall: false };
 
+/** A rank's main thread stops being a thread of the job at its first `spmd`, where the other ranks stay. */
+export const caller = { isAlone: false };
+
+export function checkHasCompany(name: string): void {
+  if (!caller.isAlone) return;
+  const remedy = "Call it before the first spmd(), or in a job's module";
+  throw upcError('ERR_UPC_COLLECTIVE_MISMATCH', `${name}() needs every rank, but the others stay in spmd(). ${remedy}`);
+}
+
 /** This thread, for a collective call. */
 export function together(name: string): Thread {
   if (scope.isInForall)
     throw upcError('ERR_UPC_IN_FORALL', `${name}() is collective, and cannot be called in a forall`);
+  checkHasCompany(name);
   return self();
 }
 

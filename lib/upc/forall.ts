@@ -8,7 +8,7 @@ import { invalidType } from '../errors';
 import type { Body, Extent, Tuple } from '../types';
 import { dealingOf, ownerOf, type AffinityFunction } from './affinity';
 import { SharedArray } from './array';
-import { scope } from './barriers';
+import { checkHasCompany, scope } from './barriers';
 import { cursorFor } from './cursor';
 import { upcError } from './errors';
 import { MYTHREAD, THREADS } from './identity';
@@ -100,6 +100,7 @@ export function forall<Args extends Tuple = []>(
   };
   const whole = over(n);
   if (affinity === 'continue' || scope.isInForall) return run(whole);
+  checkHasCompany('forall');
   const { starts, total } = whole.loop;
   scope.isInForall = true;
   try {

@@ -27,6 +27,7 @@ export function mirrorOf(object: SharedObject): ArrayBuffer | undefined {
   };
   const own = isSpread ? { start: MYTHREAD * partBytes, end: (MYTHREAD + 1) * partBytes } : { start: 0, end: 0 };
   markShared(buffer);
-  markMirror(buffer, { bytes, own, fetch: transfer(GET), send: transfer(PUT) });
+  const copies = (other: ArrayBufferLike): boolean => object.isOthersPart(other);
+  markMirror(buffer, { bytes, own, copies, fetch: transfer(GET), send: transfer(PUT) });
   return buffer;
 }

@@ -75,6 +75,8 @@ export class SharedObject {
     if (!this.buffers.has(thread)) {
       const isAll = thread === SPREAD;
       if ((isAll ? this.partBytes * THREADS : this.bytesOn(thread)) > constants.MAX_LENGTH) return undefined;
+      // A mirror has to come first, as the view of this thread's part lies within it.
+      if (thread === MYTHREAD && this.isSpread && !this.bufferOf()) void this.mirror;
       const buffer = isAll ? self().mapAll(this.id) : self().mapPart(this.id, thread);
       if (buffer) markShared(buffer);
       this.buffers.set(thread, buffer);
@@ -87,6 +89,11 @@ export class SharedObject {
     if (!this.isLive || this.partBytes * (this.isSpread ? THREADS : 1) > constants.MAX_LENGTH) return undefined;
     if (!this.buffers.has(MIRROR)) this.buffers.set(MIRROR, mirrorOf(this));
     return this.buffers.get(MIRROR);
+  }
+
+  isOthersPart(buffer: ArrayBufferLike): boolean {
+    for (const [thread, part] of this.buffers) if (part === buffer) return thread >= 0 && thread !== MYTHREAD;
+    return false;
   }
 
   /** Elements start `skew` bytes into each part. */

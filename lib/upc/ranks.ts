@@ -8,7 +8,7 @@ import { inspect } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { configure, settings } from '../dispatch/settings';
 import { outOfRange } from '../errors';
-import { agree } from './barriers';
+import { agree, caller } from './barriers';
 import { isOnMpi, self, world, type Membership } from './identity';
 import { isSwitchedOff, mpi, type Traffic } from './mpi';
 import { writeOutputDirectly } from './output';
@@ -63,6 +63,7 @@ function onExit(code: number): void {
   }
   try {
     if (hasOrdered && world!.rank === 0) mpi().broadcast(serialize(undefined));
+    caller.isAlone = false;
     agree('exit');
     mpi().closeJob();
     mpi().finish();
@@ -115,7 +116,7 @@ export function spmdOnRanks(order: Order, runThread: RunThread): Promise<unknown
   const message = serialize(order);
   const isFirst = !hasOrdered;
   if (isFirst) agree('spmd');
-  hasOrdered = true;
+  hasOrdered = caller.isAlone = true;
   if (world!.rank > 0) return isFirst ? serve(runThread) : new Promise(() => {});
   const results = lastOrder.then(() => lead(message, runThread));
   lastOrder = results.catch(() => {});

@@ -208,10 +208,13 @@ Value bufferOver(Runtime& self, Napi::Env env, std::byte* data, int64_t bytes) {
   return Napi::ArrayBuffer::New(env, data, bytes, letGo, new std::shared_ptr<void>(self.transport.memory()));
 }
 
+// Loops tell by their addresses whether arrays overlap, so this thread's part is seen where its mirror has it.
 Value mapPart(Runtime& self, Info info) {
   const pgas::Object& object = self.heap.hold(toCount(info[0], "id"));
   const int thread = toThread(self, info[1]);
-  std::byte* data = self.transport.direct(self.heap.resolve({object.id, thread, 0}, 0));
+  std::byte* const mirror = thread == self.transport.me ? self.heap.existingMirrorOf(object.id) : nullptr;
+  std::byte* data =
+      mirror ? mirror + thread * object.partBytes : self.transport.direct(self.heap.resolve({object.id, thread, 0}, 0));
   return bufferOver(self, info.Env(), data, self.heap.bytesOn(object, thread));
 }
 

@@ -2,6 +2,10 @@
 
 #include <dlfcn.h>
 #include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -23,6 +27,7 @@ constexpr auto kTickPeriod = 20ms;
 constexpr auto kYieldTime = 500us;
 // Each poll takes some microseconds from the rank's own work, and the period is the longest wait of a remote operation.
 constexpr auto kShortestPeriod = 30us, kLongestPeriod = 500us;
+constexpr auto kPollerSlice = 100us;
 // A launcher may drop what it has not yet read from the ranks that it kills.
 constexpr auto kOutputGrace = 250ms;
 
@@ -87,6 +92,21 @@ void probe() {
   MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, state.world.comm, &found, MPI_STATUS_IGNORE);
 }
 
+// The poller shares a core with a loop. Since Linux 6.6 a thread that wakes may wait out the loop's time slice, of some
+// milliseconds, unless its own is shorter, which it can ask for since 6.12. Older kernels ignore the request.
+void wakePromptly() {
+  prctl(PR_SET_TIMERSLACK, 1000);
+  // The kernel's `sched_attr`, which older C libraries lack.
+  struct {
+    uint32_t size = sizeof *this, policy = SCHED_OTHER;
+    uint64_t flags = 0;
+    int32_t nice = getpriority(PRIO_PROCESS, 0);
+    uint32_t priority = 0;
+    uint64_t runtime = std::chrono::nanoseconds(kPollerSlice).count(), deadline = 0, period = 0;
+  } attributes;
+  if (sched_getscheduler(0) == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 }  // namespace
 
 void start() {
@@ -136,6 +156,7 @@ void poll() { enter(), probe(); }
 void keepPolling() {
   if (state.poller.joinable()) return;
   state.poller = std::thread([] {
+    wakePromptly();
     std::mutex own;
     std::unique_lock napping(own);
     for (auto period = kLongestPeriod; state.isRunning;) {
@@ -147,7 +168,11 @@ void keepPolling() {
   });
 }
 
-void expectRequests() { state.expectsRequests.notify_one(); }
+void expectRequests() {
+  // The wait that has just ended may have read requests without answering them.
+  poll(), poll();
+  state.expectsRequests.notify_one();
+}
 
 void Patience::pause() {
   const Clock::time_point now = Clock::now();

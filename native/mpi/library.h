@@ -51,7 +51,7 @@ void check(int code, const char* call);
 void poll();
 // Polls from a thread of its own until `finish`, for the times when JavaScript computes or sits idle.
 void keepPolling();
-// Makes that thread poll more often for a moment.
+// Answers the requests that have come, and makes that thread poll more often for a moment.
 void expectRequests();
 
 // No rank can wake another. So one that has a core spins for a while, and then sleeps for a share of the time so far.

@@ -56,6 +56,11 @@ class Heap {
 
   // `Transport::mirror` of a spread object, which lasts while this thread holds it.
   std::byte* mirrorOf(ObjectId id);
+  // Null unless `mirrorOf` has made one.
+  std::byte* existingMirrorOf(ObjectId id) const {
+    const auto found = mirrors_.find(id);
+    return found == mirrors_.end() ? nullptr : found->second.get();
+  }
 
   // Whether `retired` may have anything to give. It is cheap enough for every barrier.
   bool hasNotices();

@@ -171,6 +171,17 @@ cases['the other loops, updates of one place, and a throw'] = () => {
   assert.ok(a.local.every((x) => x === 7));
 };
 
+cases['a loop knows that a local view is part of its array'] = () => {
+  const [n, first] = [500, 500 * MYTHREAD];
+  const a = sharedArray(Int32Array, n * THREADS, { block: '*' });
+  const { local } = a;
+  parallelFor({ start: 1, end: n }, (i) => (local[i] = a.get(first + i - 1) + 1), NATIVE);
+  assert.deepEqual([...local], range(n));
+  const rest = a.pointer(first + 1).local;
+  parallelFor({ start: 2, end: n }, (i) => a.set(first + i, rest[i - 2] - 1), NATIVE);
+  assert.deepEqual([local[n - 1], a.getStrict(first + n - 1)], [3 - n, 3 - n]);
+};
+
 cases['what a loop fetched is not left in memory that is used again'] = () => {
   const a = filled(Uint8Array, 100 * THREADS, '*', () => 1);
   assert.equal(

@@ -1,4 +1,5 @@
 // A group of the suite, for ranks 0 and 1 on one host and ranks 2 and 3 on another.
+import { explain, parallelFor } from '../../dist/index.js';
 import * as upc from '../../dist/upc.js';
 import { assert, range } from './support.mjs';
 import { cases as transfers } from './transfers.mjs';
@@ -17,6 +18,16 @@ cases['ranks on one host reach each other directly, and no others'] = () => {
     range(THREADS).map((thread) => upc.cast(a.pointer(thread))?.[0]),
     range(THREADS).map((thread) => (isNear(thread) ? thread + 1 : undefined)),
   );
+};
+
+cases["a loop knows that a view of a near rank's part is part of its array"] = () => {
+  const n = 100;
+  const a = sharedArray(Int32Array, n * THREADS, { block: '*' });
+  if (MYTHREAD === 0) {
+    const near = upc.cast(a.pointer(n));
+    explain(() => parallelFor({ start: 1, end: n }, (i) => (near[i] = a.get(n + i - 1) + 1)));
+    assert.deepEqual([...near], range(n));
+  }
 };
 
 cases['near and far ranks share a lock and a counter'] = () => {
