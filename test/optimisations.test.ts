@@ -63,6 +63,33 @@ describe('whole gangs', () => {
     expect(parallel(transpose, { threads }).plan.notes).toContain('the rows are run in tiles');
   });
 
+  it('count in integers under a condition, whatever the bounds of the loop are', () => {
+    const { plan } = parallel((api) => {
+      const [starts, out] = [Int32Array.from({ length: 101 }, (_, k) => 3 * k), new Int32Array(100)];
+      api.parallelFor(100, (i) => {
+        let count = 0;
+        for (let k = starts[i]; k < starts[i + 1]; k++) if (k & i) count++;
+        out[i] = count;
+      });
+      return out;
+    });
+    expect(plan.ir('avx512')).not.toMatch(/fadd/);
+  });
+
+  it('index a short local array with no tests, and treat many strings as one kind', () => {
+    const irOf = (kinds: number) =>
+      parallel((api) => {
+        const words = Array.from({ length: 100 }, (_, k) => `${k % kinds}`.padEnd(kinds > 7 ? 40 : 4));
+        return api.parallelMap(words, (word) => {
+          const row = new Float64Array(9);
+          for (let k = 1; k < 9; k++) row[k] = row[k - 1] * 3 + word.charCodeAt(k & 1);
+          return row[8];
+        });
+      }).plan.ir('avx512');
+    expect(irOf(8)).not.toMatch(/^loop\d+:/m);
+    expect(irOf(7).length).toBeLessThan(1.2 * irOf(8).length);
+  });
+
   it('of a small search have 64 lanes', () => {
     const { plan } = parallel((api) => {
       const [sorted, out] = [Int32Array.from({ length: 999 }, (_, k) => 3 * k), new Int32Array(1000)];

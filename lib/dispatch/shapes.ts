@@ -43,9 +43,17 @@ const DISPOSED = opaque('is a device array that has been disposed of', 'make ano
 const SYMBOL = opaque('is a symbol', 'use a number in its place');
 const HALF_FLOATS = opaque('is a kind of typed array that cannot be compiled', 'use a Float32Array');
 
-export function unitsOf(text: string): Uint16Array {
+/** The latest long strings. Their units serve later calls, until the collector takes them. */
+const converted: WeakRef<{ readonly text: string; readonly units: Uint16Array }>[] = [];
+const MOST_CONVERTED = 4;
+const LONG_TEXT = 1 << 12;
+
+function unitsOf(text: string): Uint16Array {
+  const known = converted.map((each) => each.deref()).find((each) => each?.text === text);
+  if (known) return known.units;
   const units = new Uint16Array(text.length);
   Buffer.from(units.buffer).write(text, 'utf16le');
+  if (text.length >= LONG_TEXT && converted.unshift(new WeakRef({ text, units })) > MOST_CONVERTED) converted.pop();
   return units;
 }
 

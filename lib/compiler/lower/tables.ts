@@ -71,6 +71,9 @@ export function surveyColumns(findings: Findings, world: World, thorough: boolea
       if (found.is === 'row') {
         kindIn(findings, storage, { is: 'row', table: tableFor(findings, world, { ...sighting, found }) });
       } else if (found.is === 'text') {
+        // The strings that were taken for tags would each cost a branch at every use.
+        const others = storage.kinds.filter((kind) => kind.is !== 'constant' || typeof kind.value !== 'string');
+        storage.kinds.splice(0, Infinity, ...others);
         kindIn(findings, storage, {
           is: 'text',
           units: findings.memory(`${storage.name}.pool`, ELEMENTS.Uint16Array),

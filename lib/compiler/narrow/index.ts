@@ -106,7 +106,9 @@ class Narrower extends Rewriter {
     const type = this.types.of(into);
     if (!type) return this.builder.unset('bool');
     if (value.type === 'bigint') return bigLowBits(step, value, type as IntegerType);
-    return this.types.wraps(into) ? lowBits(step, value, type as IntegerType) : exactly(step, value, type);
+    return this.types.wraps(into) || this.types.wraps(value)
+      ? lowBits(step, value, type as IntegerType)
+      : exactly(step, value, type);
   }
 
   protected override store(store: Store): void {

@@ -168,7 +168,8 @@ export class Types {
     if (BITWISE.has(op) || op === 'fromWords' || op === 'fromFloatBits') return Demand.LowBits;
     if (op === 'highWord' || op === 'lowWord' || op === 'floatBits' || op === 'call') return Demand.Everything;
     if (MODULAR.has(op) && (type === 'i32' || type === 'u32')) return Demand.LowBits;
-    if (MERGES.has(op)) return this.wraps(value) ? Demand.LowBits : own;
+    // What flows in may have a wider range, as `count + 1` has, but not where it is taken.
+    if (MERGES.has(op)) return type === 'i32' || type === 'u32' || this.wraps(value) ? Demand.LowBits : own;
     if (op === 'div' && k === 1) return Demand.Everything;
     const hidesZeroSign = value.type === 'bool' || op === 'abs' || op === 'toClampedByte' || (op === 'rem' && k === 1);
     if (hidesZeroSign || (op === 'add' && !(this.facts.factOf(value) as Range).minusZero)) return Demand.Magnitude;

@@ -20,6 +20,10 @@ const LARGEST_SMALL = 64;
 /** Enough for the channels of a pixel, whose accesses can then be merged. LLVM unrolls longer loops. */
 const MOST_UNROLLED_ROUNDS = 4;
 const MOST_UNROLLED_STATEMENTS = 400;
+/** A short local array is held in values, and indexed by a chain of tests. Unrolling its loop decides them all. */
+const MOST_CHAINED_ROUNDS = 17;
+const MOST_CHAINED_STATEMENTS = 8000;
+const SHORTEST_CHAIN = 4;
 
 /** For each slot worth a constant, the largest magnitude for which it is. */
 function worthwhileSlots(kernel: Kernel): Map<number, number> {
@@ -63,6 +67,16 @@ function worthwhileSlots(kernel: Kernel): Map<number, number> {
   return slots;
 }
 
+function indexesByChain(loop: Loop, counter: Value): boolean {
+  const follows = (value: Value): boolean =>
+    value === counter ||
+    ((value.op === 'add' || value.op === 'sub') && follows(value.args[0]) && value.args[1].op === 'constant');
+  const tests = collect(loop.body, 'value').filter(
+    ({ op, args }) => op === 'eq' && args.some(follows) && args.some((arg) => arg.op === 'constant'),
+  );
+  return tests.length >= SHORTEST_CHAIN && collect(loop.body, 'loop').length === 0;
+}
+
 class Specialiser extends Rewriter {
   constructor(private readonly constants: ReadonlyMap<number, number>) {
     super();
@@ -95,12 +109,13 @@ class Specialiser extends Rewriter {
       value.type === 'number' && (value.invariant || value.id < loop.id) ? numberOf(this.copyOf(value)) : undefined;
     const [first, limit, step] = [loop.initial[k], test.args[1], next.args[1]].map(known);
     if (first === undefined || limit === undefined || step === undefined) return false;
+    const isChained = indexesByChain(loop, loop.carried[k]);
     let rounds = 0;
     for (let at = first; test.op === 'lt' ? at < limit : at <= limit; at += step) {
-      if (++rounds > MOST_UNROLLED_ROUNDS) return false;
+      if (++rounds > (isChained ? MOST_CHAINED_ROUNDS : MOST_UNROLLED_ROUNDS)) return false;
     }
     const copies = rounds * (collect(loop.body, 'loop').length > 0 ? MOST_UNROLLED_ROUNDS : 1);
-    return copies * sizeOf(loop.body) <= MOST_UNROLLED_STATEMENTS;
+    return copies * sizeOf(loop.body) <= (isChained ? MOST_CHAINED_STATEMENTS : MOST_UNROLLED_STATEMENTS);
   }
 }
 
