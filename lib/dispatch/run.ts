@@ -31,6 +31,8 @@ const MOST_STAKE = 8;
 const LEAST_OVERHEAD = 0.002;
 /** Each call in V8 takes this share of its time off what compiled code was seen to cost, which pays for another try. */
 const FORGETTING = 0.02;
+/** A short launch is mostly the waking of threads, and says nothing of one that is over this many times as long. */
+const TRUSTED_GROWTH = 4;
 /** Compiled code is seldom more than this many times faster than V8, which keeps a stale estimate of V8 in check. */
 const MOST_SPEED_UP = 400;
 /** V8 may have been timed cold. For a call this short, each run in compiled code lowers that figure, until V8 is tried again. */
@@ -94,6 +96,7 @@ function learn(
     const perItem = (spent - overhead) / (loop.total - from);
     const most = copyTime > 0 ? Infinity : 1.5 * site.nativeTimePerItem + 0.25 * site.timePerItem;
     site.nativeTimePerItem = Math.min(perItem, most);
+    site.nativeItems = loop.total - from;
     site.timePerItem = Math.min(site.timePerItem, perItem * MOST_SPEED_UP);
     if (loop.total * site.timePerItem < CLOSE_CALL) site.timePerItem *= 1 - DOUBT;
   }
@@ -114,7 +117,8 @@ function ranDirectly(job: Job): boolean {
 
 function repaysOverhead(site: Site, items: number): boolean {
   if (site.usesMirrors) return true;
-  return items * (site.timePerItem - site.nativeTimePerItem) > 1.25 * Math.max(site.overhead, LEAST_OVERHEAD);
+  const nativeTime = Math.min(items, TRUSTED_GROWTH * site.nativeItems) * site.nativeTimePerItem;
+  return items * site.timePerItem - nativeTime > 1.25 * Math.max(site.overhead, LEAST_OVERHEAD);
 }
 
 function stakeOf({ credit, timePerItem }: Site, items: number): number {

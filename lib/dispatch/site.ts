@@ -22,6 +22,8 @@ export class Site {
   timePerItem = 0;
   /** In compiled code, beyond the overhead. */
   nativeTimePerItem = 0;
+  /** How many items that was measured over. */
+  nativeItems = 0;
   untimedCalls = 0;
   /** The time spent in V8 that no compiling has yet been set against. */
   credit = 0;

@@ -38,6 +38,23 @@ function commonType(step: Step, args: readonly Value[]): MachineType {
   return ranges.every(({ float32 }) => float32) ? 'f32' : 'f64';
 }
 
+/** A read that may miss is an integer or NaN. It is compared as an integer, and the answer is no where it missed. */
+function comparison(step: Step, { op, args }: Value): Value {
+  const { builder, held } = step;
+  const mayMiss = (arg: Value): boolean => arg.op === 'select' && Number.isNaN(numberOf(arg.args[2]));
+  const found = args.map((arg) => (mayMiss(arg) ? arg.args[1] : arg));
+  const isWord = (arg: Value): boolean => arg.op === 'constant' || held(arg).type === 'i32';
+  const strips = args.some(mayMiss) && found.every(isWord) && found.every((arg) => !step.types.wraps(arg));
+  const operands = strips ? found : args;
+  const type = commonType(step, operands);
+  const answer = builder.value(
+    op,
+    'bool',
+    operands.map((arg) => exactly(step, arg, type)),
+  );
+  return strips ? args.filter(mayMiss).reduce((all, arg) => builder.and(held(arg.args[0]), all), answer) : answer;
+}
+
 /** The type of an index into an array of this length. */
 export function indexType({ known }: Step, length: Range): IntegerType {
   return known.bounds.prove(length.hi, 'le', INT32_MAX) ? 'i32' : 'i64';
@@ -126,7 +143,7 @@ export function narrowNumberOp(step: Step, value: Value, type: MachineType): Val
     case 'lt':
     case 'le':
     case 'eq':
-      return builder.value(op, 'bool', all(commonType(step, args)));
+      return comparison(step, value);
     case 'inBounds':
       return inBounds(step, args);
     case 'add':
