@@ -90,6 +90,19 @@ describe('whole gangs', () => {
     expect(irOf(7).length).toBeLessThan(1.2 * irOf(8).length);
   });
 
+  it.runIf(info().simd === 'avx512')('hide the latency of a long chain in each row', () => {
+    const { plan } = parallel((api) => {
+      const [bytes, out] = [Uint8Array.from({ length: 8000 }, (_, k) => k), new Int32Array(80)];
+      api.parallelFor(80, (row) => {
+        let hash = 1;
+        for (let k = 0; k < 100; k++) hash = Math.imul(hash ^ bytes[row * 100 + k], 16777619);
+        out[row] = hash;
+      });
+      return out;
+    });
+    expect(plan.lanes).toBeGreaterThan(1);
+  });
+
   it('of a small search have 64 lanes', () => {
     const { plan } = parallel((api) => {
       const [sorted, out] = [Int32Array.from({ length: 999 }, (_, k) => 3 * k), new Int32Array(1000)];

@@ -46,8 +46,8 @@ const UNEVEN_LOOP = 1.3;
 const RAGGED_LOOP = 3;
 /** What LLVM's vectoriser saves on a plain inner loop of scalar code. */
 const INNER_VECTORS = 4;
-/** A round of a loop that adds to a double cannot be shorter. */
-const FLOAT_LATENCY = 3;
+/** Of an operation on floats, or a product of integers. Any other takes a cycle: biquad, fnv1a64. */
+const LONG_LATENCY = 3;
 const USUAL_ROUNDS = 16;
 
 /** How a body is to run. */
@@ -124,11 +124,29 @@ function valueCost(value: Value, { width, lanes, target, isShort }: LanePlan): n
   return Math.ceil((width * (isShort ? 16 : bits)) / target.vectorBits) * each;
 }
 
+/** The cycles from a carried value to its next, below which no round can go. */
+function latencyOf({ body, carried, next }: Loop): number {
+  const ready = new Map(carried.map((value) => [value, 0]));
+  for (const value of body) {
+    if (value.kind !== 'value' || !value.args.some((arg) => ready.has(arg)) || value.detail.array) continue;
+    const own = isFloat(value.type) || value.op === 'mul' ? LONG_LATENCY : value.op === 'wrap' ? 0 : 1;
+    ready.set(value, own + Math.max(...value.args.map((arg) => ready.get(arg) ?? 0)));
+  }
+  return Math.max(0, ...next.map((value) => ready.get(value) ?? (isFloat(value.type) ? LONG_LATENCY : 0)));
+}
+
+/** Whether it differs between lanes by more than arithmetic on the item, which keeps neighbours alike. */
+function comesFromData(value: Value, lanes: Lanes, depth = 8): boolean {
+  if (value.op === 'item' || lanes.shapeOf(value) !== 'varying') return false;
+  if (depth === 0 || value.detail.array || value.args.length === 0) return true;
+  return value.args.some((arg) => comesFromData(arg, lanes, depth - 1));
+}
+
 function loopCost(loop: Loop, outer: Position): number {
   const { width, lanes } = outer.plan;
   const uneven = lanes.leaks(loop);
   const counters = countersOf(loop);
-  const carriesFloat = loop.carried.some(({ type }) => isFloat(type));
+  const latency = latencyOf(loop);
   let round = costFrom(loop.body, { ...outer, masked: outer.masked || uneven, loop });
 
   const isPlain = (statement: Statement): boolean => {
@@ -137,11 +155,12 @@ function loopCost(loop: Loop, outer: Position): number {
     return walksWith(loop, indexOf(statement)) || isFixedIn(loop, indexOf(statement));
   };
   const isLong = loop.rounds > USUAL_ROUNDS && collect(loop.body, 'break').length === 1;
-  if (width === 1 && isLong && !carriesFloat && loop.body.every(isPlain)) round /= INNER_VECTORS;
-  if (carriesFloat) round = Math.max(round, FLOAT_LATENCY);
+  if (width === 1 && isLong && latency < LONG_LATENCY && loop.body.every(isPlain)) round /= INNER_VECTORS;
+  else round = Math.max(round, latency);
 
+  const endsOf = ({ args }: Value): Value[] => args.map((arg) => loop.initial[loop.carried.indexOf(arg)] ?? arg);
   const ragged = exitTests(loop).some(
-    (test) => lanes.shapeOf(test) !== 0 && test.args.some((arg) => counters.includes(arg)),
+    (test) => test.args.some((arg) => counters.includes(arg)) && endsOf(test).some((end) => comesFromData(end, lanes)),
   );
   return round * Math.min(loop.rounds, USUAL_ROUNDS) * (!uneven ? 1 : ragged ? RAGGED_LOOP : UNEVEN_LOOP);
 }
