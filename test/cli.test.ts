@@ -19,6 +19,14 @@ test.each([
   expect(status).toBe(exit);
 });
 
+test('bad usage is reported in JSON too', async () => {
+  expect(await json(['run', '-n', '0', 'x.js'])).toMatchObject({
+    exit: 2,
+    ok: false,
+    error: expect.stringMatching(/whole number/),
+  });
+});
+
 describe('doctor', () => {
   test('passes its self-test, and has a remedy for all that is missing', async () => {
     const { exit, checks } = await json(['doctor'], { MPIRUN: 'no-such-launcher' });
@@ -53,7 +61,7 @@ describe('verify', () => {
       assert.deepEqual(loops.parallelFilter(a, (x) => x < 0.5), a.filter((x) => x < 0.5));
       assert.equal(loops.explain(() => loops.parallelScan(n, () => 1, add, 0, out))[0].engine, 'cpu');`);
     expect([exit, stderr]).toEqual([0, '']);
-    expect(loops.map(({ compared }) => compared)).toEqual([3, 1, 1, 1, 1, 1, 1, 1, 1, 1]);
+    expect(loops.map(({ compared }) => compared)).toEqual([3, 1, 1, 1, 1, 0, 1, 1, 1, 1]);
     expect(loops[0].place).toMatch(/main\.mjs:4:\d+$/);
     expect(loops[0].speedUp).toBeGreaterThan(0);
   });
@@ -73,16 +81,47 @@ describe('verify', () => {
     expect(status).toBe(1);
   });
 
+  test('checks a loop that an item calls', async () => {
+    const { exit, loops } = await verify(`const rows = [a.slice(), a.slice()];
+      parallelFor(2, (r) => { const row = rows[r]; parallelFor(n - 1, (i) => { row[i + 1] += row[i]; }, { independent: true }); });`);
+    expect([exit, loops[0].compared, loops[0].difference]).toEqual([1, 2, expect.stringMatching(/^row\[/)]);
+  });
+
+  test('leaves alone the views that a loop does not use', async () => {
+    const { exit, stderr } =
+      await verify(`import { Worker } from 'node:worker_threads'; import { once } from 'node:events';
+      const heap = { buffer: a.buffer, bytes: new Uint8Array(a.buffer), a };
+      parallelFor(n, (i) => { heap.a[i] = i % 2 ? Math.log(-i) : Math.acos(i); });
+      const app = { ticks: new Int32Array(new SharedArrayBuffer(8)), out: new Float64Array(2e5) };
+      const worker = new Worker(\`const { workerData: t, parentPort } = require('node:worker_threads'); let k = 0;
+        for (parentPort.postMessage(0); Atomics.wait(t, 1, 0, 0.1) === 'timed-out'; k++) Atomics.add(t, 0, 1);
+        parentPort.postMessage(k);\`, { eval: true, workerData: app.ticks });
+      await once(worker, 'message');
+      parallelFor(2e5, (i) => { app.out[i] = Math.sin(i); });
+      Atomics.store(app.ticks, 1, 1);
+      assert.deepEqual(await once(worker, 'message'), [app.ticks[0]]);`);
+    expect([exit, stderr]).toEqual([0, '']);
+  });
+
+  test('checks a worker that has an environment of its own', async () => {
+    write('worker.mjs', `${HEAD}parallelFor(n, (i) => a[i]++);`);
+    expect(
+      await verify(`import { Worker } from 'node:worker_threads'; new Worker('./worker.mjs', { env: {} });`),
+    ).toMatchObject({ exit: 0, loops: [{ compared: 1 }] });
+  });
+
   test('says what it cannot compare, and does not repeat it', async () => {
     const { exit, stderr, loops } = await verify(`
       parallelFor(n, (i) => { if (i === 7) console.log('once'); a[i] = 1; });
       parallelFor(n, (i) => { a[i] = Math.random(); });
-      parallelFor(n, (i) => { a[i] = /7/.test(i); });`);
+      parallelFor(n, (i) => { a[i] = /7/.test(i); });
+      assert.throws(() => parallelFor(n - 1, (i) => { if (i === 900) throw new Error(); a[i + 1] += a[i]; }, { independent: true }));`);
     expect([exit, stderr]).toEqual([0, 'once\n']);
     expect(loops).toMatchObject([
       { skipped: expect.stringMatching(/log/) },
       { skipped: expect.stringMatching(/Math\.random/) },
       { engine: 'js', compared: 0 },
+      { skipped: expect.stringMatching(/throws/) },
     ]);
   });
 
@@ -101,6 +140,8 @@ describe('run', () => {
     module.exports = (data) => {
       if (data === 'throw' && MYTHREAD === 1) throw new Error('it broke');
       if (data === 'exit') globalExit(7);
+      if (data === 'odd') return [NaN, new Map([[1, 2n]])];
+      if (data === 'cycle') return ((list) => (list[0] = list))([]);
       console.log('hello');
       return [MYTHREAD, allReduce(Number(data)), process.argv[2]];
     };`,
@@ -120,6 +161,12 @@ describe('run', () => {
       status: exit,
       stderr: expect.stringMatching(text),
     });
+  });
+
+  test('spells out the results that JSON has no form for, or says that it cannot', async () => {
+    expect((await json(['run', '-n', '1', '--data', '"odd"', file])).results).toEqual([['NaN', [[1, '2']]]]);
+    const { exit, stderr } = await json(['run', '-n', '1', '--data', '"cycle"', file]);
+    expect([exit, stderr]).toEqual([3, expect.stringMatching(/^abreast: .*circular/)]);
   });
 
   test.runIf(process.platform === 'linux')('runs it on ranks', async () => {

@@ -308,3 +308,47 @@ test('a plain array that is written far past its end stays sparse', () => {
   });
   expect(result).toHaveLength(9);
 });
+
+describe('an item that throws shows what it read before its own store', () => {
+  type Holders = { out: Float64Array; made: unknown[]; state: { last: number }; one: Float64Array };
+  test.each<[string, (holders: Holders) => Body]>([
+    [
+      'in its element',
+      ({ out, made }) =>
+        (i) => {
+          made[i] = { old: out[i] };
+          out[i] = -1;
+          if (i === 0) throw new Error('stop');
+          made[i] = 0;
+        },
+    ],
+    [
+      'in a field',
+      ({ out, state }) =>
+        (i) => {
+          state.last = out[i];
+          out[i] = -1;
+          if (i === 0) throw new Error('stop');
+          state.last = 0;
+        },
+    ],
+    [
+      'in a scratch array',
+      ({ out, one }) =>
+        (i) => {
+          one[0] = out[i];
+          out[i] = -1;
+          if (i === 0) throw new Error('stop');
+          one[0] = 0;
+        },
+    ],
+  ])('%s', (_, make) => {
+    const { result } = compiled(({ parallelFor }) => {
+      const [made, state, one] = [listOf(() => 0), { last: 0 }, new Float64Array(1)];
+      const body = make({ out: new Float64Array(n).fill(7), made, state, one });
+      expect(() => parallelFor(n, body)).toThrow('stop');
+      return JSON.stringify([made[0], state, one[0]]);
+    });
+    expect(result).toContain('7');
+  });
+});

@@ -72,4 +72,7 @@ command(
 program.parseAsync().catch((error: unknown) => {
   if (!(error instanceof CommanderError)) throw error;
   process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  // Parsing may have stopped before it came to the option.
+  if (error.exitCode !== 0 && process.argv.find((word) => word === '--json' || word === '--') === '--json')
+    printJson({ ok: false, error: error.message });
 });

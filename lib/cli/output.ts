@@ -19,8 +19,10 @@ export interface Output {
 export class UsageError extends Error {}
 
 export function toJson(value: object): string {
-  const plain = (_: string, each: unknown): unknown =>
-    typeof each === 'bigint' ? String(each) : types.isTypedArray(each) ? [...each] : each;
+  const plain = (_: string, each: unknown): unknown => {
+    if (typeof each === 'bigint' || (typeof each === 'number' && !Number.isFinite(each))) return String(each);
+    return types.isTypedArray(each) || types.isMap(each) || types.isSet(each) ? [...each] : each;
+  };
   return JSON.stringify(value, plain, 2);
 }
 

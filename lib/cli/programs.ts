@@ -25,7 +25,7 @@ export function versionOf(command: string): string | undefined {
 
 /** Lends an empty file, through which another process can report while the user's program has its output. */
 export async function withScratchFile<T>(use: (file: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), 'abreast-'));
+  const folder = mkdtempSync(resolve(tmpdir(), 'abreast-'));
   try {
     writeFileSync(join(folder, 'report'), '');
     return await use(join(folder, 'report'));

@@ -106,10 +106,12 @@ class Check {
     }
 
     const [expected, v8] = timed(() => withoutCompiling(() => complete(this.make())));
-    // After a throw, later items may or may not have run.
     const difference =
       differenceOfOutcomes(expected, actual) ?? ('threw' in expected ? undefined : state.differenceOf(contents));
-    this.findings = { times: { v8, compiled }, difference };
+    this.findings =
+      'threw' in expected && !difference
+        ? { skipped: "it throws V8's error, and later items may or may not have run" }
+        : { times: { v8, compiled }, difference };
     if (from === 0) return unwrap(expected);
     // Both of those runs repeated the first items.
     state.restore();

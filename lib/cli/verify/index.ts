@@ -1,11 +1,11 @@
 /** `abreast verify`: runs the user's program with preload.ts, and sums up its records by loop. */
-import { createReadStream } from 'node:fs';
+import { createReadStream, writeFileSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
 import { createInterface } from 'node:readline';
 import { addon } from '../../addon';
 import { EXIT, printJson, type Output } from '../output';
 import { findProgram, runProcess, withScratchFile } from '../programs';
-import { RECORDS, type CallRecord } from './record';
+import type { CallRecord } from './record';
 
 /** The plan is that of the first call that differed, or else of the last. */
 interface LoopReport extends Omit<CallRecord, 'times'> {
@@ -81,8 +81,11 @@ export async function verify(file: string, args: string[], { json }: Output): Pr
   // Without it there is nothing to compare, and this says how to mend that.
   addon();
   return withScratchFile(async (records) => {
-    const command = ['--require', require.resolve('./preload'), program, ...args];
-    const status = await runProcess(process.execPath, command, { json, env: { [RECORDS]: records } });
+    // Workers and forks inherit Node's options even where they are given an environment of their own.
+    const hook = `${records}.cjs`;
+    const preload = JSON.stringify(require.resolve('./preload'));
+    writeFileSync(hook, `require(${preload}).reportTo(${JSON.stringify(records)});`);
+    const status = await runProcess(process.execPath, ['--require', hook, program, ...args], { json });
     const loops = await readLoops(records);
     const differs = loops.some(({ difference }) => difference);
     const exit = differs ? EXIT.failed : status !== 0 || loops.length === 0 ? EXIT.unable : EXIT.ok;

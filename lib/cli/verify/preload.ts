@@ -4,7 +4,7 @@ import type { Work } from '../../dispatch/job';
 import type { Entry, Options } from '../../dispatch/loop';
 import { filterWork, forWork, mapWork, reduceWork, scanWork } from '../../dispatch/works';
 import { checkCall } from './check';
-import { RECORDS, type CallRecord } from './record';
+import type { CallRecord } from './record';
 import type { Named } from './state';
 
 type Loops = Record<string, (...given: unknown[]) => unknown>;
@@ -26,19 +26,21 @@ const blocking = require('../../index') as Loops;
 const promised = require('../../promises') as Loops;
 /* eslint-enable @typescript-eslint/no-require-imports */
 
+let recordsFile: string;
 let records: number | undefined;
-/** A loop that an item calls is part of that item. */
-let isChecking = false;
+
+/** Lines are appended to the file at once, so that they survive Ctrl-C. */
+export function reportTo(file: string): void {
+  recordsFile = file;
+}
 
 function report(record: CallRecord): void {
-  writeSync((records ??= openSync(process.env[RECORDS]!, 'a')), `${JSON.stringify(record)}\n`);
+  writeSync((records ??= openSync(recordsFile, 'a')), `${JSON.stringify(record)}\n`);
 }
 
 for (const [name, { parameters, work }] of Object.entries(LOOPS)) {
-  const plain = blocking[name];
-
+  // An item that calls a loop is never repeated, so that loop is checked as any other is.
   const checked = (entry: Entry, given: unknown[]): unknown => {
-    if (isChecking) return plain(...given);
     const { options, total } = work(entry, given).job.loop;
     // A run that was cut short could not be compared.
     const { signal, timeout: _timeout, onProgress, ...rest }: Options<readonly unknown[]> & { into?: object } = options;
@@ -46,13 +48,7 @@ for (const [name, { parameters, work }] of Object.entries(LOOPS)) {
     const operands = parameters.map((_, k) => given[k]);
     const named = Object.entries({ ...Object.fromEntries(parameters.map((each, k) => [each, given[k]])), ...rest });
     const roots = named.map(([each, value]): Named => [() => each, value]);
-    let result;
-    isChecking = true;
-    try {
-      result = checkCall(() => work(entry, [...operands, rest]), roots, report);
-    } finally {
-      isChecking = false;
-    }
+    const result = checkCall(() => work(entry, [...operands, rest]), roots, report);
     onProgress?.(total, total);
     return result;
   };

@@ -1,9 +1,6 @@
 /** What a program under `abreast verify` tells the command: a line of JSON for each call of a loop. */
 import type { Plan } from '../../dispatch/plan';
 
-/** Names the file that the lines are appended to. They are written at once, so that they survive Ctrl-C. */
-export const RECORDS = 'ABREAST_VERIFY_RECORDS';
-
 export interface CallRecord extends Pick<
   Plan,
   'place' | 'engine' | 'parallel' | 'lanes' | 'threads' | 'bailed' | 'notes'

@@ -5,7 +5,15 @@ import type { Lowered } from '../../compiler/lower';
 import { firstDifference } from '../../difference';
 import { readVariables, Unreadable, type AnyFunction, type PrivateName } from '../../dispatch/closure';
 import { residentOf } from '../../dispatch/gpu/residents';
-import { arrayClassOf, lengthOf, newTypedArray, sourceOf, type TypedArray } from '../../dispatch/intrinsics';
+import {
+  arrayClassOf,
+  bufferOfView,
+  isSharedMemory,
+  lengthOf,
+  newTypedArray,
+  sourceOf,
+  type TypedArray,
+} from '../../dispatch/intrinsics';
 import { aliasesVariables, type Reading } from '../../dispatch/reading';
 
 /** Something that holds values. What `read` gives stays as it is when the cell changes. */
@@ -79,6 +87,24 @@ function variablesOf({ shapes }: Reading): Named[] {
   });
 }
 
+/**
+ * Tells the views that the loop does not use, and that must be left alone: other threads may be writing a shared one, and
+ * another view of the loop's own memory would show the payloads of NaNs.
+ */
+function bystandersOf(
+  { transfers }: Lowered,
+  { shapes }: Reading,
+  given: readonly Named[],
+): (view: ArrayBufferView) => boolean {
+  const used = new Set([...shapes.objects, ...given.map(([, value]) => value)]);
+  // The rows of a table are not among the shapes. Those that are written are never shared.
+  const covered = new Set(transfers.tables.length > 0 ? [] : [...shapes.memories.values()].map(bufferOfView));
+  return (view) => {
+    const buffer = bufferOfView(view);
+    return !used.has(view) && !used.has(buffer) && (isSharedMemory(buffer) || covered.has(buffer));
+  };
+}
+
 function cellsOf(lowered: Lowered, reading: Reading, given: readonly Named[]): Cell[] {
   const cells: Cell[] = [];
   const names = new Map<object, () => string>();
@@ -87,10 +113,11 @@ function cellsOf(lowered: Lowered, reading: Reading, given: readonly Named[]): C
     if (Object(object) === object && !names.has(object as object)) names.set(object as object, name);
   };
   const privateNames = privateNamesOf(lowered, reading);
+  const isBystander = bystandersOf(lowered, reading, given);
 
   const visit = (object: object, name: () => string): void => {
     if (types.isProxy(object) || aliasesVariables(object)) return;
-    if (ArrayBuffer.isView(object)) return void cells.push(arrayCell(name, object));
+    if (ArrayBuffer.isView(object)) return void (isBystander(object) || cells.push(arrayCell(name, object)));
     // A kernel can make views of a buffer.
     if (types.isAnyArrayBuffer(object) && object.byteLength > 0) add([name, new Uint8Array(object)]);
     cells.push({

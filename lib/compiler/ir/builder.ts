@@ -76,6 +76,7 @@ export class Builder {
       return this.append(this.make(op, type, args, detail, false));
 
     const memory = detail.array && `${detail.array.addressSlot} ${this.memoryEpoch}`;
+    // What else is known of a load holds wherever an earlier one can be seen.
     const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact} ${detail.isShort} ${memory}`;
     const known = this.invariants.get(key) ?? this.regions.findLast(({ shared }) => shared.has(key))?.shared.get(key);
     if (known) return known;
@@ -272,7 +273,7 @@ export class Builder {
     return statement;
   }
 
-  private newId(): number {
+  newId(): number {
     if (this.count > MOST_VALUES) throw tooLarge(`has over ${MOST_VALUES} operations once its helpers are inlined`);
     return this.count++;
   }

@@ -139,6 +139,8 @@ export interface Detail {
   readonly window?: number;
   /** Of a load of a byte: the index is below 256, and the array has at least so many. */
   readonly fromTable?: boolean;
+  /** Of a load: V8 may show its value when it runs the item again, so it counts as a read even if nothing uses it. */
+  readonly isKept?: boolean;
 }
 
 export interface Value {

@@ -14,7 +14,7 @@ export function pruneUnused(kernel: Kernel): Kernel {
 
   function survey(body: readonly Statement[], around: readonly Block[]): void {
     for (const statement of body) {
-      if (statement.kind === 'value' && statement.op !== 'atomic') continue;
+      if (statement.kind === 'value' && statement.op !== 'atomic' && !statement.detail.isKept) continue;
       needs.set(statement, [around[around.length - 1]]);
       if (statement.kind === 'block') {
         for (const result of statement.results) needs.set(result, [statement]);

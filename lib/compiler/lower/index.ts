@@ -32,6 +32,15 @@ export interface Lowered {
   readonly leavesToV8: boolean;
 }
 
+/** What an item holds is stored only if it ends. V8 stores it before a throw too, from loads that may have no other use. */
+function keepLoadsBeforeThrows({ root: { body } }: Kernel, firstId: number): void {
+  if (!collect(body, 'bail').some(({ cause }) => cause === 'throw')) return;
+  for (const value of collect(body, 'value')) {
+    if (value.op === 'load' && value.id > firstId && !arrayOf(value).scope && !arrayOf(value).isTemporary)
+      Object.assign(value, { detail: { ...value.detail, isKept: true } });
+  }
+}
+
 function attempt(world: World, findings: Findings): Kernel {
   const flow = new Flow();
   const { builder } = flow;
@@ -56,12 +65,15 @@ function attempt(world: World, findings: Findings): Kernel {
   holdStates(cx, node);
   holdPromoted(cx, node);
   holdOwnElements(cx, node);
+  const bodyStart = builder.newId();
   const argument = (shape: World['body']): JsValue =>
     shape.kind === 'opaque' ? only(builder, { kind: 'unknown', obstacle: shape.obstacle }) : fromShape(cx, node, shape);
   const args = [...item.indices.map((index) => scalar(builder, index)), ...world.args.map(argument)];
   invoke(cx, { node, callee: fromShape(cx, node, world.body)[0].is, args });
   item.finish();
-  return builder.finish();
+  const kernel = builder.finish();
+  if (item.held.size > 0) keepLoadsBeforeThrows(kernel, bodyStart);
+  return kernel;
 }
 
 export function lower(given: World): Lowered {

@@ -81,7 +81,12 @@ class Narrower extends Rewriter {
       const operands = args.slice(2).map((operand) => this.stored(step, array, operand));
       const isPlainLoad = op === 'load' && !array.scope;
       const window = isPlainLoad ? this.window(step, value) : undefined;
-      const detail = { ...value.detail, window, fromTable: isPlainLoad && this.isFromTable(step, value) };
+      const detail = {
+        ...value.detail,
+        window,
+        isKept: false,
+        fromTable: isPlainLoad && this.isFromTable(step, value),
+      };
       return this.builder.value(
         op,
         type,

@@ -26,7 +26,8 @@ export class Privatiser extends Rewriter {
   protected override value(value: Value): Value {
     const { builder } = this;
     const remedy = this.remedies.get(value);
-    if (!remedy || remedy.kind === 'dropped') return super.value(value);
+    if (!remedy) return super.value(value);
+    if (remedy.kind === 'dropped') return super.value({ ...value, detail: { ...value.detail, isKept: false } });
     if (remedy.kind === 'idle') return this.copyOf(value.args[1]);
     // From the identity, the chain gives what this item alone contributes.
     if ('identity' in remedy) return builder.constant(remedy.identity);
