@@ -316,9 +316,10 @@ describe('an item that throws shows what it read before its own store', () => {
       'in its element',
       ({ out, made }) =>
         (i) => {
+          if (i > 1) return;
           made[i] = { old: out[i] };
           out[i] = -1;
-          if (i === 0) throw new Error('stop');
+          if (i === 1) throw new Error('stop');
           made[i] = 0;
         },
     ],
@@ -326,9 +327,10 @@ describe('an item that throws shows what it read before its own store', () => {
       'in a field',
       ({ out, state }) =>
         (i) => {
+          if (i > 1) return;
           state.last = out[i];
           out[i] = -1;
-          if (i === 0) throw new Error('stop');
+          if (i === 1) throw new Error('stop');
           state.last = 0;
         },
     ],
@@ -336,9 +338,10 @@ describe('an item that throws shows what it read before its own store', () => {
       'in a scratch array',
       ({ out, one }) =>
         (i) => {
+          if (i > 1) return;
           one[0] = out[i];
           out[i] = -1;
-          if (i === 0) throw new Error('stop');
+          if (i === 1) throw new Error('stop');
           one[0] = 0;
         },
     ],
@@ -347,7 +350,7 @@ describe('an item that throws shows what it read before its own store', () => {
       const [made, state, one] = [listOf(() => 0), { last: 0 }, new Float64Array(1)];
       const body = make({ out: new Float64Array(n).fill(7), made, state, one });
       expect(() => parallelFor(n, body)).toThrow('stop');
-      return JSON.stringify([made[0], state, one[0]]);
+      return JSON.stringify([made[1], state, one[0]]);
     });
     expect(result).toContain('7');
   });
