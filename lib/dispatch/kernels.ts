@@ -23,6 +23,8 @@ const MOST_ENTRIES = 16;
 const HEADROOM = 2000;
 /** Work that was given up is taken to cost this many times what it was allowed. */
 const COSTLY = 4;
+/** In milliseconds. The first lowering also warms the compiler up, which says nothing of its kernel. */
+let warmUpTime = 200;
 
 /** The frame is filled for it, and stays so until any JavaScript of the user's runs. */
 export interface Ready {
@@ -192,7 +194,8 @@ function lowerFor(
   const questions: Question[] = [];
   let lowered: Entry['lowered'];
   let sawData = false;
-  const started = performance.now();
+  const started = performance.now() + warmUpTime;
+  warmUpTime = 0;
   try {
     const world = recordingWorld(reading, questions);
     const onCall = (): void => {

@@ -433,3 +433,9 @@ test('memory is freed although promise calls always overlap', async () => {
 test('the sign of a zero survives in a quotient that is compared', () => {
   agree((api) => api.parallelMap(new Int32Array(99), (_, i) => Number(1 / (i & 1 ? -0 : Infinity) < 0)));
 });
+
+test('an integer that is 0 or -1 keeps its sign as a double', () => {
+  const sought = 3;
+  agree((api) => api.parallelMap(new Float64Array(99), (_, i) => [i].indexOf(sought)));
+  agree((api) => api.parallelMap(new Float32Array(99), (_, i) => (i << 31) >> 31));
+});

@@ -27,7 +27,9 @@ function convert({ writer, target }: Gang, x: Operand, from: Type, to: Type): Op
     return convertWide(writer, x, from, to);
   const widens = bitsOf(to) > bitsOf(from);
   if (isFloat(from) && isFloat(to)) return writer.cast(widens ? 'fpext' : 'fptrunc', x, element);
-  if (isFloat(to)) return writer.cast(isSigned(from) ? 'sitofp' : 'uitofp', x, element);
+  // LLVM would narrow a choice of 0 or -1 to one bit, which its GPU target converts to +1.
+  if (isFloat(to) && isSigned(from)) return writer.cast('sitofp', target.isGpu ? opaque(writer, x) : x, element);
+  if (isFloat(to)) return writer.cast('uitofp', x, element);
   if (!isFloat(from)) return writer.cast(widens ? (isSigned(from) ? 'sext' : 'zext') : 'trunc', x, element);
   // Where the value does not fit, nothing observes the result, but it must not be poison.
   const whole = writer.cast(isSigned(to) ? 'fptosi' : 'fptoui', x, element);
