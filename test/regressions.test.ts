@@ -355,3 +355,12 @@ describe('an item that throws shows what it read before its own store', () => {
     expect(result).toContain('7');
   });
 });
+
+test('a sign times a large constant keeps all its bits', () => {
+  const { result } = compiled(({ parallelFor }) => {
+    const [bytes, out] = [new Uint8Array(n).fill(3), new BigInt64Array(n + 1)];
+    parallelFor(n, (i) => (out[i] = BigInt(Math.sign(bytes[i]) * 4294967295) + out[i + 1]));
+    return out;
+  });
+  expect(result[0]).toBe(4294967295n);
+});

@@ -439,3 +439,8 @@ test('an integer that is 0 or -1 keeps its sign as a double', () => {
   agree((api) => api.parallelMap(new Float64Array(99), (_, i) => [i].indexOf(sought)));
   agree((api) => api.parallelMap(new Float32Array(99), (_, i) => (i << 31) >> 31));
 });
+
+test('a negated 64-bit BigInt rounds as V8 does', () => {
+  const words = BigUint64Array.from({ length: 99 }, (_, k) => BigInt(k) * 0x9e3779b97f4a7c15n);
+  agree((api) => api.parallelMap(new Float64Array(99), (_, i) => Number(-words[i])));
+});

@@ -3,6 +3,7 @@ import { bitsOf, isFloat, isSigned, type Type, type Value } from '../ir/ir';
 import { emitDivision, emitProductRem, negatedIf } from './division';
 import type { Gang } from './gang';
 import { floatToUnsigned128, FMOD, FMOD_NEEDS, unsigned128ToFloat } from './gpu/routines';
+import { opaque } from './opaque';
 import { constant, scalarType, typed, widthOf, type Operand, type Writer } from './writer';
 
 /** Between 128 bits and a float, by way of the value's size. */
@@ -21,6 +22,9 @@ function convertWide(writer: Writer, x: Operand, from: Type, to: Type): Operand 
   return writer.select(writer.compare('icmp slt', x, 0), writer.assign(size.type, `fneg ${typed(size)}`), size);
 }
 
+/** LLVM redoes scalar sums and products of converted integers as integers, and can pick a type too narrow for them. */
+const keptFloat = (writer: Writer, x: Operand): Operand => (widthOf(x.type) ? x : opaque(writer, x));
+
 function convert({ writer, target }: Gang, x: Operand, from: Type, to: Type): Operand {
   const element = scalarType(to);
   if (target.isGpu && isFloat(from) !== isFloat(to) && Math.max(bitsOf(from), bitsOf(to)) === 128)
@@ -32,7 +36,7 @@ function convert({ writer, target }: Gang, x: Operand, from: Type, to: Type): Op
   if (isFloat(to)) return writer.cast('uitofp', x, element);
   if (!isFloat(from)) return writer.cast(widens ? (isSigned(from) ? 'sext' : 'zext') : 'trunc', x, element);
   // Where the value does not fit, nothing observes the result, but it must not be poison.
-  const whole = writer.cast(isSigned(to) ? 'fptosi' : 'fptoui', x, element);
+  const whole = writer.cast(isSigned(to) ? 'fptosi' : 'fptoui', keptFloat(writer, x), element);
   return writer.assign(whole.type, `freeze ${typed(whole)}`);
 }
 
@@ -52,16 +56,6 @@ function callRoutine(gang: Gang, routine: string, args: readonly Operand[]): Ope
   return writer.load(result);
 }
 
-/**
- * Keeps LLVM's passes from seeing a minimum or a maximum in a comparison and a select. Versions 14 to 19 merge two such
- * that treat NaN differently, and some hold that `1 / -0` is not below zero. The addon takes the call out afterwards.
- */
-function opaque(writer: Writer, x: Operand): Operand {
-  const name = `@"opaque.${x.type}"`;
-  writer.define(`declare ${x.type} ${name}(${x.type}) nounwind readnone speculatable willreturn`);
-  return writer.call(name, x.type, [x]);
-}
-
 function onFloats(gang: Gang, value: Value, args: Operand[]): Operand {
   const { writer } = gang;
   const { op } = value;
@@ -72,8 +66,9 @@ function onFloats(gang: Gang, value: Value, args: Operand[]): Operand {
   }
   if (op === 'rem' || op === 'call') return callRoutine(gang, value.detail.routine ?? 'fmod', args);
   if (op === 'add' || op === 'sub' || op === 'mul' || op === 'div') return writer.binary(`f${op}`, a, b);
-  if (op === 'eq') return writer.compare('fcmp oeq', a, b);
+  if (op === 'eq') return writer.compare('fcmp oeq', keptFloat(writer, a), b);
   if (op === 'lt' || op === 'le') {
+    // LLVM 14 to 19 merge two minima or maxima that treat NaN differently, and some hold that `1 / -0` is not below zero.
     const [left, right] = value.args;
     const hidesLeft = right.op !== 'constant' && (left.op === 'constant' || left.id < right.id);
     return writer.compare(`fcmp o${op}`, hidesLeft ? opaque(writer, a) : a, hidesLeft ? b : opaque(writer, b));

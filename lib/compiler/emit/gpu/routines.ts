@@ -1,4 +1,5 @@
 /** What a CPU gets from the C library, the compiler's support library or its own instructions, and a GPU lacks. */
+import { opaque } from '../opaque';
 import { constant, typed, type Operand, type Writer } from '../writer';
 
 /** Long division by powers of two of the divisor. Every doubling, halving and subtraction is exact. */
@@ -69,7 +70,8 @@ export function divideUnsigned128(writer: Writer, a: Operand, b: Operand, wantsQ
 
 /** The top 64 bits round as the whole does, once their lowest says whether any bit was dropped. */
 export function unsigned128ToFloat(writer: Writer, x: Operand, type: string): Operand {
-  const high = writer.cast('trunc', writer.binary('lshr', x, 64), 'i64');
+  // For the size of a negation, LLVM 14 would hold that this is never zero, and then find that it always is.
+  const high = opaque(writer, writer.cast('trunc', writer.binary('lshr', x, 64), 'i64'));
   const dropped = writer.binary(
     'sub',
     writer.like(high, 64),
