@@ -1,5 +1,10 @@
 import { incomingValues, operandsOf, type Block, type Kernel, type Statement, type Value } from './ir';
 
+/** For a rewriter to copy, where a load need not stay for V8's sake. */
+export function unkept(value: Value): Value {
+  return value.detail.isKept ? { ...value, detail: { ...value.detail, isKept: false } } : value;
+}
+
 /** Deletes, in place, the values and blocks that no effect depends on. Loops stay, as one may be endless. */
 export function pruneUnused(kernel: Kernel): Kernel {
   const incoming = incomingValues(kernel);

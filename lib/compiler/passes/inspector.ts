@@ -15,6 +15,7 @@ import {
   type Store,
   type Value,
 } from '../ir/ir';
+import { unkept } from '../ir/prune';
 import { Rewriter } from '../ir/rewriter';
 import type { ArrayShape, Memory } from '../world';
 
@@ -61,7 +62,7 @@ class Inspector extends Rewriter {
   protected override value(value: Value): Value {
     const { array } = value.detail;
     if (array) this.list(value);
-    if (value.op !== 'atomic') return super.value(value);
+    if (value.op !== 'atomic') return super.value(unkept(value));
     // What it gives is a read of an array that is written, which no caller accepts if it is needed.
     const operands = [indexOf(value), guardOf(value)].map((operand) => this.copyOf(operand));
     return this.builder.value('load', value.type, operands, { array, place: value.detail.place });

@@ -1,4 +1,5 @@
 import type { Access, Store, Update, Value } from '../ir/ir';
+import { unkept } from '../ir/prune';
 import { Rewriter } from '../ir/rewriter';
 import type { Memory } from '../world';
 import type { Pick } from './chains';
@@ -27,7 +28,7 @@ export class Privatiser extends Rewriter {
     const { builder } = this;
     const remedy = this.remedies.get(value);
     if (!remedy) return super.value(value);
-    if (remedy.kind === 'dropped') return super.value({ ...value, detail: { ...value.detail, isKept: false } });
+    if (remedy.kind === 'dropped') return super.value(unkept(value));
     if (remedy.kind === 'idle') return this.copyOf(value.args[1]);
     // From the identity, the chain gives what this item alone contributes.
     if ('identity' in remedy) return builder.constant(remedy.identity);
