@@ -17,7 +17,9 @@ import { arrange } from './passes/arrange';
 import { flattenBranches } from './passes/flatten';
 import { mapFootprint } from './passes/footprints';
 import { inversesOf, needOfCpu, trafficOf, withoutRoutines, type Traffic } from './passes/gpu';
+import { hoistLoads } from './passes/hoist';
 import { isMirror } from './passes/inspector';
+import { JAMMED_ROWS, jamRows } from './passes/jam';
 import { findInterior } from './passes/partition';
 import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
@@ -71,6 +73,8 @@ export interface Compilation extends Pick<
   readonly cost: number;
   /** The positions that a chunk needs for its tiles to pay, or zero. */
   readonly band: number;
+  /** The positions of the rows that run in step, or zero. A chunk that splits them runs some rows several times. */
+  readonly grain: number;
   readonly canBail: boolean;
   /** A bailed item may do anything at all. */
   readonly hasOpaqueBails: boolean;
@@ -109,7 +113,8 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     space: spaceOfRange(bounds, lowered.kernel.items.length),
   };
   const rows = reshapeIntoRows(given, { bounds, extents: extentsOf(bounds, given.space), specialises });
-  const { kernel, constants } = specialise(rows.kernel, bounds, (slot) => specialises && !request.changing.has(slot));
+  const specialised = specialise(rows.kernel, bounds, (slot) => specialises && !request.changing.has(slot));
+  const kernel = hoistLoads(specialised.kernel, frame);
   const scheduled = schedule(
     { kernel: after('specialise', kernel), space: rows.space },
     { ...request, bounds, newSlot },
@@ -133,17 +138,19 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     (each) => each && after('narrow', mayBail ? protectBails(each, aliases, !inOrder) : each),
   );
   const rowsHold = (items: number): boolean => space.length === 1 || bounds.decide(items, 'le', space.at(-1)!.count);
+  const mayReorder = !inOrder && !mayBail && !target.isGpu && !scheduled.needsOneLane && scheduled.merges.length === 0;
+  const rowLength = valueOf(space.at(-1)!.count);
+  const tiled = mayReorder && gainsFromTiles(scheduled, rowLength);
+  const jammed = tiled && !inner && bounds.decide(JAMMED_ROWS, 'le', space[0].count) ? jamRows(general!) : undefined;
+  const rowsInStep = jammed ? JAMMED_ROWS : 1;
   const { main, edge, partitioned, cost } = arrange({
-    general: general!,
+    general: jammed ? after('jam', jammed) : general!,
     interior: inner,
     aliases,
     target,
     rowsHold: inOrder || scheduled.needsOneLane || target.isGpu ? undefined : rowsHold,
   });
   const bails = canBail({ main, edge });
-  const mayReorder = !inOrder && !bails && !target.isGpu && !scheduled.needsOneLane && scheduled.merges.length === 0;
-  const rowLength = valueOf(space.at(-1)!.count);
-  const tiled = mayReorder && gainsFromTiles(scheduled, rowLength);
   const streamed = target.isGpu || tiled ? [] : streamingStores(main, aliases, space, bounds);
 
   // Emit.
@@ -162,6 +169,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
       : undefined,
     edge,
     tiled,
+    rowsInStep,
     streamed,
     streamedSlot: request.streamedSlot,
     repeatable:
@@ -176,6 +184,10 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     rows !== given && 'the flat index is run as rows',
     ...scheduled.notes,
     tiled && 'the rows are run in tiles',
+    jammed !== undefined && 'several rows share their loads',
+    collect(main.kernel.root.body, 'loop').some(({ expectedRounds }) => expectedRounds !== undefined) &&
+      'a walk along a row takes several rounds at a time',
+    Boolean(main.runs?.size) && 'each lane reads neighbouring elements at once',
     main.isShort === true && 'the lanes are 16 bits wide',
     partitioned && 'the interior runs without its border tests',
     (streamed.length > 0 || request.streamedSlot !== undefined) && 'large outputs bypass the cache',
@@ -202,7 +214,8 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     gpu,
     mirrored,
     lanes: main.width,
-    cost,
+    cost: cost / rowsInStep,
+    grain: jammed ? rowsInStep * rowLength : 0,
     band: tiled ? TILE_ROWS * rowLength : 0,
     inOrder,
     canBail: bails,
@@ -229,7 +242,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
         ...scheduled.distinct.flatMap(({ lo, hi, step }) => [lo, hi, step]),
       ],
     },
-    constants,
+    constants: specialised.constants,
     notes: notes.filter((note) => note !== false),
   };
 }

@@ -10,8 +10,8 @@ export interface Target {
   /** The size of the smallest element that a masked load or store can take or leave. */
   readonly maskedBytes: number;
   readonly gathers: boolean;
-  /** It picks bytes from a table in registers. */
-  readonly permutesBytes?: boolean;
+  /** The least size of the elements that one instruction picks from two registers of 512 bits, if it can. */
+  readonly permutedBytes?: number;
   /** It multiplies 64-bit integers in vectors, and converts them to and from doubles. */
   readonly wideIntegers: boolean;
 }

@@ -20,6 +20,7 @@ const LEVELS: Record<Simd, Target> = {
     maskedBytes: 1,
     gathers: true,
     wideIntegers: true,
+    permutedBytes: 2,
   },
   avx2: {
     triple: X86,
@@ -61,8 +62,9 @@ function probe(): Machine {
   const wide = (['avx512', 'avx2'] as const).filter((level) => NEEDS[level].every((name) => present.has(`+${name}`)));
   const levels: Simd[] = process.arch === 'x64' ? [...wide, 'sse'] : ['neon'];
   const targets = new Map(levels.map((level) => [level, { ...LEVELS[level], triple }]));
-  const permutesBytes = levels[0] === 'avx512' && present.has('+avx512vbmi');
-  targets.set(levels[0], { ...LEVELS[levels[0]], triple, cpu, features, permutesBytes });
+  const best = LEVELS[levels[0]];
+  const permutedBytes = best.permutedBytes && present.has('+avx512vbmi') ? 1 : best.permutedBytes;
+  targets.set(levels[0], { ...best, triple, cpu, features, permutedBytes });
   return { cores: addon.usableCores(), llvm, levels, targets };
 }
 

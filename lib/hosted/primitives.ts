@@ -46,6 +46,8 @@ export interface Primitives extends MathsPrimitives {
 
   /** The index must be within the string. */
   unit(text: string, index: number): number;
+  /** The index must be an integer or infinite. */
+  unitOrNaN(text: string, index: number): number;
   /** The part must lie within the string. */
   part(text: string, offset: number, length: number): string;
   /** A new string that starts with `prefix`, and has `extra` more units for `setUnit` to fill. */

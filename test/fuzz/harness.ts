@@ -29,6 +29,8 @@ interface Loops {
 export interface Tools extends Loops {
   configure(settings: Abreast.Settings): void;
   random: typeof Abreast.random;
+  /** For an array that the loop only reads. */
+  toDevice(array: Elements): object;
   /** The same loops as promises, where they are compiled. */
   promised: Loops;
   /** An array with a margin around it, in which a stray store will show. */
@@ -141,6 +143,7 @@ export async function judge(
       promised: mode === 'compiled' ? (promises as unknown as Loops) : inV8,
       configure: abreast.configure,
       random: abreast.random,
+      toDevice: (array) => (mode === 'compiled' ? abreast.toDevice(array as Uint8Array) : array),
       array(type, wanted, valueAt) {
         const [length, size] = [Math.max(0, wanted | 0), type.BYTES_PER_ELEMENT];
         const buffer = new ArrayBuffer(Math.ceil((length * size) / 8) * 8 + 2 * MARGIN);
@@ -221,6 +224,6 @@ export async function judge(
     const found = await difference(call);
     failure = found && `call ${call + 1}: ${found}\n${plans[call].join('\n')}`;
   }
-  const loops = [...new Set(String(scenario).match(/parallel\w+|promised|timeout|associative/g))];
+  const loops = [...new Set(String(scenario).match(/parallel\w+|promised|timeout|associative|independent|toDevice/g))];
   return { failure, loops, plans: plans.flat(), threw: expected.some(({ error }) => error !== 'nothing') };
 }

@@ -116,7 +116,8 @@ export class BodyEmitter {
     const { gang } = this;
     const { writer, lanes } = gang;
     const open = this.blocks.get(block)!;
-    const blends = lanes.diverges(block) && leaving;
+    // The lanes that go on write their own results later, so these need not wait for the test.
+    const blends = lanes.diverges(block) && gang.mask;
     values.forEach((value, k) => {
       const operand = gang.as(value, lanes.shapeOf(block.results[k]));
       writer.store(blends ? writer.select(blends, operand, writer.load(open.results[k])) : operand, open.results[k]);

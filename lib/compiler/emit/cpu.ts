@@ -5,10 +5,10 @@
 import { TILE_ROWS } from '../passes/tiles';
 import { Frame } from './frame';
 import type { Surroundings } from './gang';
-import { NO_VECTORS, vectorHints } from './hints';
+import { plainLoop, vectorHints } from './hints';
 import { BUDGET, Polls, uncountedWork } from './polls';
 import { emitGang, indicesAt, quantityOf, type Body, type Program, type Quantity } from './program';
-import { constant, Writer, type Operand } from './writer';
+import { constant, upTo, Writer, type Operand } from './writer';
 
 /** A lighter body is not counted gang by gang. Its rows are cut into stretches that each use up about one budget. */
 const HEAVY_GANG = 256;
@@ -54,21 +54,24 @@ class Driver {
       const from = indices.pop()!;
       this.outer = indices;
       this.toPosition = writer.binary('sub', position, from);
-      let to = this.min(writer.binary('add', inner.start, inner.count), writer.binary('sub', end, this.toPosition));
+      const rowEnd = this.min(
+        writer.binary('add', inner.start, inner.count),
+        writer.binary('sub', end, this.toPosition),
+      );
       const isLight = this.work < HEAVY_GANG;
       const { width } = program.main;
       const gangs = Math.ceil(BUDGET / this.work / ALIGNED_GANGS) * ALIGNED_GANGS;
-      if (isLight) to = this.min(to, writer.binary('add', from, gangs * width));
       const itemWork = Math.ceil(this.work / Math.min(width, 4));
       const stretch = (first: Operand, last: Operand): void => {
         this.row(first, last);
         if (isLight) this.around.polls.pollAfter(writer.binary('mul', writer.binary('sub', last, first), itemWork));
       };
-      if (program.tiled) return writer.store(this.tiles(from, end, inner, stretch), cursor);
+      if (program.tiled) return writer.store(this.tiles(from, rowEnd, end, inner, stretch), cursor);
+      const to = isLight ? this.min(rowEnd, writer.binary('add', from, gangs * width)) : rowEnd;
       stretch(from, to);
       writer.store(writer.binary('add', to, this.toPosition), cursor);
     };
-    writer.repeat('row', () => writer.compare('icmp slt', writer.load(cursor), end), row, this.plainLoop());
+    writer.repeat('row', () => writer.compare('icmp slt', writer.load(cursor), end), row, plainLoop(writer));
     writer.jump(this.around.exit);
     writer.place(this.around.exit);
     // Stores that bypass the cache are not ordered with the pool's own.
@@ -83,13 +86,13 @@ class Driver {
   /** Runs a band of whole rows, or else what there is of the present row, in strips. Gives the position after it. */
   private tiles(
     from: Operand,
+    to: Operand,
     end: Operand,
     { start, count }: { start: Operand; count: Operand },
     stretch: (from: Operand, to: Operand) => void,
   ): Operand {
     const { writer, toPosition } = this;
     const [top] = this.outer;
-    const to = this.min(writer.binary('add', start, count), writer.binary('sub', end, toPosition));
     const whole = writer.binary('sdiv', writer.binary('sub', end, writer.binary('add', from, toPosition)), count);
     const isBand = writer.binary('and', writer.compare('icmp eq', from, start), writer.compare('icmp sgt', whole, 0));
     const rows = writer.select(isBand, this.min(whole, i64(TILE_ROWS)), i64(1));
@@ -100,18 +103,21 @@ class Driver {
         run(at);
         writer.store(writer.binary('add', at, step), counter);
       };
-      writer.repeat(name, () => writer.compare('icmp slt', writer.load(counter), limit), round, this.plainLoop());
+      writer.repeat(name, () => writer.compare('icmp slt', writer.load(counter), limit), round, plainLoop(writer));
     };
+    const { rowsInStep } = this.program;
+    const lastRow = writer.binary('sub', rows, 1);
     const columns = Math.max(TILE_COLUMNS, this.program.main.width);
     sweep('strip', from, to, columns, (left) =>
-      sweep('band', i64(0), rows, 1, (row) => {
-        this.outer = [writer.binary('add', top, row)];
+      sweep('band', i64(0), rows, rowsInStep, (row) => {
+        this.outer = upTo(rowsInStep).map((k) =>
+          writer.binary('add', top, this.min(writer.binary('add', row, k), lastRow)),
+        );
         this.toPosition = writer.binary('add', toPosition, writer.binary('mul', row, count));
         stretch(left, this.min(writer.binary('add', left, columns), to));
       }),
     );
-    const lastRow = writer.binary('mul', writer.binary('sub', rows, 1), count);
-    return writer.binary('add', writer.binary('add', to, toPosition), lastRow);
+    return writer.binary('add', writer.binary('add', to, toPosition), writer.binary('mul', lastRow, count));
   }
 
   private row(from: Operand, to: Operand): void {
@@ -133,7 +139,7 @@ class Driver {
       if (this.work >= HEAVY_GANG) this.around.polls.pollAfter(this.work);
     };
     const hints =
-      main.width > 1 ? this.plainLoop() : writer.loopHints(vectorHints(main.kernel.root.body, program.aliases));
+      main.width > 1 ? plainLoop(writer) : writer.loopHints(vectorHints(main.kernel.root.body, program.aliases));
     if (!edge) return writer.repeat('items', below(to), () => step(main), hints);
 
     const [first, stop] = this.wholeGangs(from, to);
@@ -146,7 +152,7 @@ class Driver {
     const limit = writer.variable('i64', first);
     const part = (): void => {
       const until = writer.load(limit);
-      writer.repeat('edge', below(until), () => step(edge, edge.width > 1 ? until : undefined), this.plainLoop());
+      writer.repeat('edge', below(until), () => step(edge, edge.width > 1 ? until : undefined), plainLoop(writer));
       const end = program.repeatable ? stop : writer.binary('add', lastGang, 1);
       const isAligned = (): Operand => writer.compare('icmp eq', writer.load(streaming.misalignment), 0);
       const more = (): Operand => writer.binary('and', below(end)(), isAligned());
@@ -155,7 +161,7 @@ class Driver {
       writer.store(writer.select(isAligned(), to, aligned), limit);
       writer.store(i64(0), streaming.misalignment);
     };
-    writer.repeat('part', below(to), part, this.plainLoop());
+    writer.repeat('part', below(to), part, plainLoop(writer));
   }
 
   /** The part of a row that the main body may run. It is empty, and at the row's end, if no gang fits. */
@@ -191,10 +197,6 @@ class Driver {
 
   private min(a: Operand, b: Operand): Operand {
     return this.writer.intrinsic('smin', 'i64', [a, b]);
-  }
-
-  private plainLoop(): string {
-    return this.writer.loopHints(['!"llvm.loop.unroll.disable"', ...NO_VECTORS]);
   }
 }
 

@@ -8,6 +8,7 @@ import { isSigned, type Value } from '../ir/ir';
 import type { Aliases } from '../passes/aliases';
 import type { LanePlan } from '../passes/cost';
 import type { Lanes, Shape } from '../passes/lanes';
+import type { Run, Runs } from '../passes/runs';
 import type { Target } from '../target';
 import type { Memory } from '../world';
 import type { Frame } from './frame';
@@ -37,6 +38,9 @@ export class Gang implements LanePlan {
   readonly lanes: Lanes;
   readonly target: Target;
   readonly isShort: boolean | undefined;
+  readonly runs: Runs | undefined;
+  /** The words of each run that has been read. */
+  readonly runsRead = new Map<Run, readonly Operand[]>();
   /** Nothing while all lanes are on. */
   mask: Operand | undefined;
   /** Every lane, on or off, stands for an item of the range. */
@@ -55,7 +59,7 @@ export class Gang implements LanePlan {
     readonly position: Operand,
   ) {
     this.writer = around.writer;
-    ({ width: this.width, lanes: this.lanes, target: this.target, isShort: this.isShort } = plan);
+    ({ width: this.width, lanes: this.lanes, target: this.target, isShort: this.isShort, runs: this.runs } = plan);
   }
 
   /** `base` is the same value as an i64, where that is to hand. It spares each address a sign extension. */

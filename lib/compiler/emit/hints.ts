@@ -12,12 +12,18 @@ import {
 } from '../ir/ir';
 import type { Aliases } from '../passes/aliases';
 import type { LanePlan } from '../passes/cost';
+import type { Writer } from './writer';
 
-export const NO_VECTORS = ['!"llvm.loop.vectorize.width", i32 1', '!"llvm.loop.interleave.count", i32 1'];
+const NO_VECTORS = ['!"llvm.loop.vectorize.width", i32 1', '!"llvm.loop.interleave.count", i32 1'];
 
 /** A loop with fewer rounds than this has a limit that is a constant, and not a guard. */
 const FEW_ROUNDS = 64;
 const SMALL_LOOP = 1024;
+
+/** The suffix for the back edge of a loop that is to stay as it is. */
+export function plainLoop(writer: Writer): string {
+  return writer.loopHints(['!"llvm.loop.unroll.disable"', ...NO_VECTORS]);
+}
 
 /** A GPU's instructions cost little room, and each of a short round's counts. */
 export function unrollingHints(loop: Loop, { width, target }: LanePlan): string[] {

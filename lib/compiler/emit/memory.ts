@@ -7,10 +7,13 @@ import { WORKER_PADDING } from '../frame';
 import { isTrue, type Store, type Value } from '../ir/ir';
 import { MOST_WALKING_LANES } from '../passes/cost';
 import { LONGEST_DENSE_STRIDE, strideOf } from '../passes/lanes';
+import type { Run } from '../passes/runs';
 import { bytesPerItem } from '../passes/streaming';
 import type { Memory } from '../world';
 import type { Gang } from './gang';
-import { constant, elementOf, scalarType, undefinedOf, vectorType, zero, type Operand } from './writer';
+import { copyRunsSafely, readRuns, transpose } from './runs';
+import { lookUp, type Table } from './tables';
+import { constant, elementOf, scalarType, undefinedOf, upTo, vectorType, zero, type Operand } from './writer';
 
 type Mask = Operand | undefined;
 
@@ -23,8 +26,6 @@ export interface Streaming {
 function memoryType({ kind, bytes, register }: Element): string {
   return kind === 'float' ? scalarType(register) : `i${8 * bytes}`;
 }
-
-const upTo = (count: number): number[] => Array.from({ length: count }, (_, k) => k);
 
 /** The accesses of one gang to one array. */
 export class ArrayAccess {
@@ -63,7 +64,12 @@ export class ArrayAccess {
     const [index, guard] = load.args;
     const { signed, register } = this.element;
     const looksUp = load.detail.fromTable && this.gang.lanes.shapeOf(index) === 'varying';
-    const elements = looksUp ? this.lookUp(index, guard) : this.read(index, guard, load.detail.window);
+    const run = this.gang.runs?.get(load);
+    const elements = run
+      ? this.takeFromRun(run, load)
+      : looksUp
+        ? this.lookUp(index, guard)
+        : this.read(index, guard, load.detail.window);
     return this.gang.writer.cast(signed ? 'sext' : 'zext', elements, scalarType(register));
   }
 
@@ -130,11 +136,10 @@ export class ArrayAccess {
       const spread = whole && !mask ? undefined : writer.shuffle(gang.orAllOn(mask), zero(gang.maskType), picks);
       return writeRun(this.interleave(vectors, stride), spread);
     }
-    vectors.forEach((vector, k) => {
-      const addresses = writer.offset(writer.offset(this.first, k), this.indices(index));
-      const args = [vector, addresses, constant('i32', this.element.bytes), gang.orAllOn(mask)];
-      writer.intrinsic('masked.scatter', 'void', args, [vector.type, addresses.type], this.tag);
-    });
+    if (vectors.length > 1) return this.writeRuns(index, vectors, mask);
+    const addresses = this.addresses(index);
+    const args = [vectors[0], addresses, constant('i32', this.element.bytes), gang.orAllOn(mask)];
+    writer.intrinsic('masked.scatter', 'void', args, [vectors[0].type, addresses.type], this.tag);
   }
 
   /** The address of each lane's element. With one lane it is a scalar. */
@@ -176,6 +181,8 @@ export class ArrayAccess {
   private reverse(vector: Operand): Operand {
     return this.gang.writer.shuffle(vector, undefinedOf(vector.type), upTo(this.gang.width).reverse());
   }
+
+  private readonly readPlainly = (address: Operand, type: string): Operand => this.readDense(address, type, undefined);
 
   private readDense(address: Operand, type: string, mask: Mask): Operand {
     const { writer } = this.gang;
@@ -282,36 +289,104 @@ export class ArrayAccess {
     return { first: writer.offset(first, this.gang.base(index.args[shared])), rest };
   }
 
-  /** Each permutation covers half of the table, and the top bit of an index picks the half. */
   private lookUp(index: Value, guard: Value): Operand {
     const { gang } = this;
-    const { writer, width } = gang;
-    const type = vectorType(64, 'i8');
-    const quarter = (k: number): Operand => this.readDense(writer.offset(this.first, 64 * k), type, undefined);
-    const bytes = writer.cast('trunc', gang.vector(index), 'i8');
-    const picks = writer.shuffle(
-      bytes,
-      zero(bytes.type),
-      upTo(64).map((lane) => (lane < width ? lane : 'undef')),
-    );
-    const name = '@llvm.x86.avx512.vpermi2var.qi.512';
-    writer.define(`declare ${type} ${name}(${type}, ${type}, ${type})`);
-    const [low, high] = [0, 2].map((k) => writer.call(name, type, [quarter(k), picks, quarter(k + 1)]));
-    const found = writer.select(writer.compare('icmp slt', picks, 0), high, low);
-    const own = writer.shuffle(found, undefinedOf(type), upTo(width));
-    return isTrue(guard) ? own : writer.select(gang.vector(guard), own, 0);
+    const { writer } = gang;
+    const table: Table = {
+      bytes: this.element.bytes,
+      length: gang.around.frame.integer(this.array.lengthSlot),
+      read: (first, type, mask) => this.readDense(writer.offset(this.first, first), type, mask),
+    };
+    return this.zeroUnless(guard, writer.cast('bitcast', lookUp(writer, table, gang.vector(index)), this.type));
   }
 
-  /** For a few lanes, plain loads beat the hardware's gather. */
-  private readByLane(first: Operand, indices: Operand): Operand {
+  private zeroUnless(guard: Value, elements: Operand): Operand {
+    return isTrue(guard) ? elements : this.gang.writer.select(this.gang.vector(guard), elements, 0);
+  }
+
+  private takeFromRun(run: Run, load: Value): Operand {
+    const { gang } = this;
+    const { writer } = gang;
+    if (load === run.leader) gang.runsRead.set(run, transpose(writer, this.readRun(run)));
+    const [place, guard] = [run.places.get(load)!, load.args[1]];
+    const perWord = Math.ceil(4 / this.element.bytes);
+    const word = gang.runsRead.get(run)![Math.floor(place / perWord)];
+    const shift = (place % perWord) * 8 * this.element.bytes;
+    const element = writer.cast('trunc', shift > 0 ? writer.binary('lshr', word, shift) : word, this.type);
+    return this.zeroUnless(guard, element);
+  }
+
+  private readRun({ leader, span, places, isWhole }: Run): Operand[] {
+    const { gang } = this;
+    const { writer, mask, width } = gang;
+    const { bytes } = this.element;
+    const length = 2 ** Math.ceil(Math.log2(Math.max(span, 4 / bytes)));
+    const shape = bytes < 4 ? { word: 'i32', words: (length * bytes) / 4 } : { word: this.type, words: length };
+    const read = (address: Operand, type: string): Operand => {
+      if (span === length) return this.readPlainly(address, type);
+      // What lies past the span may lie past the array.
+      const exact = this.readPlainly(address, bytes < 4 ? `i${8 * bytes * span}` : vectorType(span, this.type));
+      if (bytes < 4) return writer.reinterpret(writer.cast('zext', exact, `i${8 * bytes * length}`), type);
+      return writer.shuffle(
+        exact,
+        undefinedOf(exact.type),
+        upTo(length).map((k) => (k < span ? k : 'undef')),
+      );
+    };
+    const [index, place] = [leader.args[0], places.get(leader)!];
+    if (isWhole && !mask) return readRuns(writer, this.eachAddress(index, -place), shape, read);
+
+    // A lane that is off reads the start of the array.
+    const wanted = writer.binary('sub', gang.vector(index), place);
+    const starts = mask ? writer.select(mask, wanted, 0) : wanted;
+    const limit = writer.cast('trunc', gang.around.frame.integer(this.array.lengthSlot), elementOf(starts.type));
+    const room = writer.intrinsic('usub.sat', limit.type, [limit, writer.like(limit, span - 1)]);
+    const type = vectorType(width, shape.word);
+    const vectors = upTo(shape.words).map(() => writer.variable(type));
+    const done = writer.label('read');
+    const readSafely = (): void => {
+      const readOne = (at: Operand): Operand => this.readPlainly(writer.offset(this.first, at), this.type);
+      const copy = copyRunsSafely(writer, starts, { length, limit, type: this.type }, readOne);
+      const copied = writer.reinterpret(copy, `${type}*`);
+      vectors.forEach((vector, k) => writer.store(writer.load(writer.offset(copied, k), ', align 1'), vector));
+      writer.jump(done);
+    };
+    const isOutside = writer.compare('icmp uge', starts, writer.splat(room, width));
+    writer.when(gang.any(isOutside), readSafely, { joins: false, odds: 'rare' });
+    const addresses = upTo(width).map((lane) => writer.offset(this.first, writer.extract(starts, lane)));
+    readRuns(writer, addresses, shape, read).forEach((vector, k) => writer.store(vector, vectors[k]));
+    writer.jump(done);
+    writer.place(done);
+    return vectors.map((vector) => writer.load(vector));
+  }
+
+  /** A lane that is off writes to the stack. */
+  private writeRuns(index: Value, vectors: readonly Operand[], mask: Mask): void {
     const { writer, width } = this.gang;
-    return upTo(width).reduce(
-      (vector, lane) => {
-        const element = this.readDense(writer.offset(first, writer.extract(indices, lane)), this.type, undefined);
-        return writer.insert(vector, element, lane);
-      },
-      undefinedOf(vectorType(width, this.type)),
-    );
+    const { length } = vectors;
+    let addresses = this.eachAddress(index, 0);
+    if (mask) {
+      const spare = writer.reinterpret(writer.variable(`[${length} x ${this.type}]`), `${this.type}*`);
+      const chosen = writer.select(mask, this.addresses(index), writer.splat(spare, width));
+      addresses = upTo(width).map((lane) => writer.extract(chosen, lane));
+    }
+    const runs = this.packs(length) ? this.pack(vectors, length) : this.interleave(vectors, length);
+    addresses.forEach((address, lane) => {
+      const picks = upTo(length).map((k) => lane * length + k);
+      const run = this.packs(length) ? writer.extract(runs, lane) : writer.shuffle(runs, undefinedOf(runs.type), picks);
+      this.writeDense(address, run, undefined);
+    });
+  }
+
+  /** Each lane's address, so many elements on. It is right only for the lanes that are on. */
+  private eachAddress(index: Value, offset: number): Operand[] {
+    const { writer, width, lanes } = this.gang;
+    const stride = lanes.shapeOf(index);
+    if (stride !== 'varying')
+      return upTo(width).map((lane) => writer.offset(this.address(index), offset + lane * stride));
+    const { first, rest } = this.splitUniform(index);
+    const [start, indices] = [writer.offset(first, offset), this.gang.vector(rest)];
+    return upTo(width).map((lane) => writer.offset(start, writer.extract(indices, lane)));
   }
 
   private gather(index: Value, mask: Mask): Operand {
@@ -327,7 +402,11 @@ export class ArrayAccess {
     const { first, rest } =
       byWords || this.array.scope === 'lane' ? { first: this.first, rest: index } : this.splitUniform(index);
     const indices = this.indices(rest);
-    if (!mask && gang.width <= MOST_WALKING_LANES) return this.readByLane(first, indices);
+    // For a few lanes, plain loads beat the hardware's gather.
+    if (!mask && gang.width <= MOST_WALKING_LANES) {
+      const addresses = upTo(gang.width).map((lane) => writer.offset(first, writer.extract(indices, lane)));
+      return readRuns(writer, addresses, { word: this.type, words: 1 }, this.readPlainly)[0];
+    }
     if (!byWords) return from(first, indices, this.type, bytes);
 
     // The hardware gathers only words. The aligned word around an element is on the element's page, so it is readable.

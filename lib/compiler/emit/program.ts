@@ -31,6 +31,8 @@ export interface Program {
   readonly repeatable: boolean;
   /** Whole rows may be run out of order, in tiles. */
   readonly tiled: boolean;
+  /** How many rows a body runs in step. Only tiles have more than one. */
+  readonly rowsInStep: number;
   /** Stores of the main body that bypass the cache wherever they are aligned. The row is aligned for the first. */
   readonly streamed: readonly Store[];
   /** Names an array whose single elements bypass the cache too. */

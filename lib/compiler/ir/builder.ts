@@ -75,7 +75,7 @@ export class Builder {
     if (op === 'atomic' || op === 'call' || args.length === 0)
       return this.append(this.make(op, type, args, detail, false));
 
-    const memory = detail.array && `${detail.array.addressSlot} ${this.memoryEpoch}`;
+    const memory = detail.array && `${detail.array.addressSlot} ${detail.isSteady ?? this.memoryEpoch}`;
     // What else is known of a load holds wherever an earlier one can be seen.
     const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact} ${detail.isShort} ${memory}`;
     const known = this.invariants.get(key) ?? this.regions.findLast(({ shared }) => shared.has(key))?.shared.get(key);
@@ -210,6 +210,7 @@ export class Builder {
     });
     block.results = merged.map((k) => results[k]);
     for (const jump of breaks) jump.values = merged.map((k) => jump.values[k]);
+    this.liftLeadingValues(region);
     this.append(block);
     return results;
   }
@@ -266,6 +267,16 @@ export class Builder {
   private splice({ statements, shared }: Region): void {
     for (const statement of statements) this.region.statements.push(statement);
     for (const [key, value] of shared) this.region.shared.set(key, value);
+  }
+
+  /** What a block computes before it can be left goes before the block, where later code can share it. */
+  private liftLeadingValues({ statements, shared }: Region): void {
+    const leading = statements.splice(
+      0,
+      statements.findIndex(({ kind }) => kind !== 'value'),
+    );
+    const lifted = new Set(leading);
+    this.splice({ statements: leading, shared: new Map([...shared].filter(([, value]) => lifted.has(value))) });
   }
 
   private append<S extends Statement>(statement: S): S {

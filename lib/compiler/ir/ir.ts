@@ -137,8 +137,10 @@ export interface Detail {
    * elements of a short stride, which starts `window` elements before the index.
    */
   readonly window?: number;
-  /** Of a load of a byte: the index is below 256, and the array has at least so many. */
+  /** Of a load: the element is within the array's first 256 bytes. */
   readonly fromTable?: boolean;
+  /** Of a load: nothing changes its array while the kernel runs. */
+  readonly isSteady?: boolean;
   /** Of a load: V8 may show its value when it runs the item again, so it counts as a read even if nothing uses it. */
   readonly isKept?: boolean;
 }
@@ -171,6 +173,8 @@ export interface Loop {
   body: Statement[];
   /** It comes round at most this often. */
   rounds: number;
+  /** For costs, where that is not the usual share of `rounds`. */
+  expectedRounds?: number;
 }
 
 export interface Break {
@@ -279,9 +283,14 @@ export function breaksTo(block: Block): Break[] {
   return collect(block.body, 'break').filter((jump) => jump.target === block);
 }
 
+/** Whether a value that a loop uses is sure to have been made before it. */
+export function isBefore(value: Value, loop: Loop): boolean {
+  return value.invariant || value.op === 'item' || value.id < loop.id;
+}
+
 /** Whether an index is the same in every round of a loop, as far as a look at its last few steps shows. */
 export function isFixedIn(loop: Loop, value: Value, depth = 6): boolean {
-  if (value.invariant || value.op === 'item' || value.id < loop.id) return true;
+  if (isBefore(value, loop)) return true;
   const computes = value.detail.exact === true || value.op === 'convert';
   return computes && depth > 0 && value.args.every((arg) => isFixedIn(loop, arg, depth - 1));
 }

@@ -1,5 +1,15 @@
 import { Builder } from './builder';
-import type { Bail, Block, Break, Kernel, Loop, Statement, Store, Value } from './ir';
+import {
+  isBefore,
+  type Bail,
+  type Block,
+  type Break,
+  type Kernel,
+  type Loop,
+  type Statement,
+  type Store,
+  type Value,
+} from './ir';
 import { pruneUnused } from './prune';
 
 /** Copies a kernel through a fresh builder. A pass overrides the steps that it changes. */
@@ -78,10 +88,25 @@ export class Rewriter {
   }
 
   protected loop(loop: Loop): void {
-    const copy = this.builder.openLoop(this.flowing(loop.initial, loop), this.roundsOf(loop));
+    this.copyLoop(loop, this.flowing(loop.initial, loop), this.roundsOf(loop));
+  }
+
+  protected copyLoop(loop: Loop, initial: Value[], rounds: number): Loop {
+    const copy = this.builder.openLoop(initial, rounds);
     this.bind(loop.carried, copy.carried);
     this.loopBody(loop);
     this.builder.closeLoop(copy, this.builder.reachable ? this.flowing(loop.next, loop) : []);
+    return copy;
+  }
+
+  /** Copies a value of a loop here and now, with its operands, as far back as the loop's carried values. */
+  protected copyAhead(value: Value, loop: Loop, done = new Set<Value>()): Value {
+    if (!isBefore(value, loop) && value.op !== 'carried' && !done.has(value)) {
+      done.add(value);
+      for (const arg of value.args) this.copyAhead(arg, loop, done);
+      this.copies.set(value, this.value(value));
+    }
+    return this.copyOf(value);
   }
 
   protected roundsOf(loop: Loop): number {

@@ -62,6 +62,12 @@ const PARTS: Partial<Record<Kind['is'], readonly Element[]>> = {
   list: [DOUBLE, INT, INT],
 };
 
+/** The slot that bounds a row's number, or a string's offset and length. */
+function mostSlotOf(blueprint: Blueprint): number | undefined {
+  if (blueprint.is === 'row') return blueprint.table.lastRowSlot;
+  return blueprint.is === 'text' && !blueprint.units.scope ? blueprint.units.lengthSlot : undefined;
+}
+
 /** The kind of a storage that fits the blueprint, which is added if it is new. */
 export function kindIn(findings: Findings, storage: Storage, blueprint: Blueprint, element?: Element): Kind {
   const found = storage.kinds.find((kind) => keyOf(kind) === keyOf(blueprint));
@@ -76,7 +82,7 @@ export function kindIn(findings: Findings, storage: Storage, blueprint: Blueprin
   const extra = {
     scope: storage.scope,
     isFlag: blueprint.is === 'boolean',
-    mostSlot: blueprint.is === 'row' ? blueprint.table.lastRowSlot : undefined,
+    mostSlot: mostSlotOf(blueprint),
   };
   const name = `${storage.name}.${keyOf(blueprint)}`;
   const parts = (element ? [element] : (PARTS[blueprint.is] ?? [])).map((part, k) =>

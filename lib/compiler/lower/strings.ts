@@ -5,7 +5,7 @@ import { constantOf, type Value } from '../ir/ir';
 import { restrict, type Context } from './context';
 import { LOCAL_CAPACITY } from './findings';
 import { callLibrary } from './library';
-import { load, plus, store } from './memory';
+import { inBounds, load, plus, store } from './memory';
 import { isPrimitive, isString, literal, only, type JsValue, type Simple, type Text } from './values';
 
 const LONGEST_FOLDED = 16;
@@ -26,12 +26,19 @@ export function textOf(cx: Context, string: Simple): Text {
   };
 }
 
-/** The index must be within the string. */
-export function unitAt(cx: Context, node: ES.Node, string: Simple, index: Value): Value {
+/** The index must be within the string wherever the guard holds. */
+export function unitAt(cx: Context, node: ES.Node, string: Simple, index: Value, guard?: Value): Value {
   const at = constantOf(index);
   if (string.kind === 'string' && at !== undefined) return cx.builder.constant(string.text.charCodeAt(at as number));
   const { array, offset } = textOf(cx, string);
-  return load(cx, node, array, plus(cx, offset, index));
+  return load(cx, node, array, plus(cx, offset, index), guard);
+}
+
+/** With a guard and no branch, as for a typed array, so that the load can be shared, moved and merged. */
+export function unitOrNaN(cx: Context, node: ES.Node, string: Simple, index: Value): Value {
+  if (string.kind === 'string' && index.op === 'constant') return unitAt(cx, node, string, index);
+  const isPresent = inBounds(cx, index, lengthOfText(cx, string));
+  return cx.builder.select(isPresent, unitAt(cx, node, string, index, isPresent), cx.builder.constant(NaN));
 }
 
 /** A string that starts as `prefix` does, and has room for `extra` more units. The newest string grows in place. */

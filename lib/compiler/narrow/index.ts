@@ -150,10 +150,11 @@ class Narrower extends Rewriter {
   }
 
   private isFromTable({ known }: Step, { args: [index], detail: { array } }: Value): boolean {
-    if (!this.target.permutesBytes || array!.element.bytes !== 1) return false;
-    const { lo, hi } = known.range(index);
-    const isByte = typeof lo === 'number' && typeof hi === 'number' && lo >= 0 && hi < TABLE_BYTES;
-    return isByte && known.bounds.prove(TABLE_BYTES, 'le', known.bounds.input(array!.lengthSlot));
+    const { bounds } = known;
+    const { element, lengthSlot } = array!;
+    if (element.bytes < (this.target.permutedBytes ?? Infinity) || element.bytes > 8) return false;
+    const [{ hi }, most] = [known.range(index), TABLE_BYTES / element.bytes];
+    return (typeof hi === 'number' && hi < most) || bounds.prove(bounds.input(lengthSlot), 'le', most);
   }
 
   /** See `Detail.window`. */

@@ -7,6 +7,8 @@ import type { Aliases } from './aliases';
 import { costOf, MOST_WALKING_LANES } from './cost';
 import { inferLanes, ONE_LANE, type Lanes } from './lanes';
 import { mergeStores } from './merge-stores';
+import { findRuns } from './runs';
+import { unrollWalks } from './unroll';
 
 /** A second body costs compile time, and its edges run on one lane, so it has to save this much. */
 const INTERIOR_GAIN = 0.85;
@@ -39,6 +41,18 @@ export interface Arrangement {
   readonly cost: number;
 }
 
+/** A body for any number of lanes but one. */
+type Laid = Omit<Body, 'width'>;
+
+interface Choice {
+  readonly body: Body;
+  readonly cost: number;
+  readonly scalar: Body;
+  readonly scalarCost: number;
+  /** With no loop unrolled. */
+  readonly plain: Laid;
+}
+
 /** Whether all that varies is 16 bits wide at most, from the loads to the stores. */
 function runsShort({ root: { body } }: Kernel, lanes: Lanes): boolean {
   const varying = collect(body, 'value').filter((value) => lanes.shapeOf(value) === 'varying');
@@ -61,7 +75,7 @@ function takesMostLanes(loop: Loop, lanes: Lanes): boolean {
   return varying.reduce((bits, { type }) => bits + bitsOf(type), 0) <= FEW_BITS && (gathers || !lanes.leaks(loop));
 }
 
-function widthsFor(kernel: Kernel, lanes: Lanes, { target, rowsHold }: Candidates): number[] {
+function widthsFor({ kernel, lanes, isShort }: Laid, { target, rowsHold }: Candidates): number[] {
   const usual = target.vectorBits / 32;
   const loops = collect(kernel.root.body, 'loop');
   const carried = loops.map((loop) => loop.carried.filter((value) => lanes.shapeOf(value) === 'varying').length);
@@ -77,22 +91,35 @@ function widthsFor(kernel: Kernel, lanes: Lanes, { target, rowsHold }: Candidate
     rowsHold?.(16 * usual);
   const widest = quadruples
     ? 4 * usual
-    : [doubles || runsShort(kernel, lanes) ? 2 * usual : usual, usual, 4].find((width) => rowsHold?.(width));
+    : [doubles || isShort ? 2 * usual : usual, usual, 4].find((width) => rowsHold?.(width));
   return widest === undefined ? [] : widest > MOST_WALKING_LANES ? [widest, MOST_WALKING_LANES] : [widest];
 }
 
-/** The best width for a kernel, and what an item then costs. */
-function bestBody(kernel: Kernel, candidates: Candidates): { body: Body; cost: number; scalarCost: number } {
-  const { target, aliases } = candidates;
-  const lanes = inferLanes(kernel);
-  const scalar: Body = { kernel, width: 1, lanes: ONE_LANE, target };
-  const scalarCost = costOf(kernel.root.body, scalar, { acrossItems: lanes });
+/** Merges a kernel's stores, in place. */
+function layOut(kernel: Kernel, { target, aliases }: Candidates, lanes = inferLanes(kernel)): Laid {
   mergeStores(kernel, lanes, aliases);
-  let best = { body: scalar, cost: scalarCost, scalarCost };
-  for (const width of widthsFor(kernel, lanes, candidates)) {
-    const body: Body = { kernel, width, lanes, target, isShort: runsShort(kernel, lanes) };
-    const cost = costOf(kernel.root.body, body) / width;
-    if (cost < best.cost * LANES_GAIN) best = { body, cost, scalarCost };
+  return { kernel, lanes, target, isShort: runsShort(kernel, lanes), runs: findRuns(kernel, lanes, aliases) };
+}
+
+/** The best body for a kernel, and what an item then costs. */
+function bestBody(kernel: Kernel, candidates: Candidates): Choice {
+  const lanes = inferLanes(kernel);
+  const scalar: Body = { kernel, width: 1, lanes: ONE_LANE, target: candidates.target };
+  const scalarCost = costOf(kernel.root.body, scalar, { acrossItems: lanes });
+  const plain = layOut(kernel, candidates, lanes);
+  const widths = widthsFor(plain, candidates);
+  const bodies = widths.map((width): Body => ({ ...plain, width }));
+  const unrolled = widths.length > 0 && unrollWalks(kernel, lanes);
+  if (unrolled) {
+    // A row of small elements stays in one line of the cache for long, so there is room for more rows.
+    const rows = unrolled.walksSmallElements ? candidates.target.vectorBits / 32 : MOST_WALKING_LANES;
+    bodies.push({ ...layOut(unrolled.kernel, candidates), width: Math.min(widths[0], rows) });
+  }
+
+  let best: Choice = { body: scalar, cost: scalarCost, scalar, scalarCost, plain };
+  for (const body of bodies) {
+    const cost = costOf(body.kernel.root.body, body) / body.width;
+    if (cost < best.cost * LANES_GAIN) best = { ...best, body, cost };
   }
   return best;
 }
@@ -100,12 +127,11 @@ function bestBody(kernel: Kernel, candidates: Candidates): { body: Body; cost: n
 export function arrange(candidates: Candidates): Arrangement {
   const general = bestBody(candidates.general, candidates);
   const interior = candidates.interior && bestBody(candidates.interior, candidates);
-  const scalar: Body = { kernel: general.body.kernel, width: 1, lanes: ONE_LANE, target: candidates.target };
+  const { body, scalar } = general;
   if (interior && interior.cost < general.cost * INTERIOR_GAIN)
     return { main: interior.body, edge: scalar, partitioned: true, cost: interior.cost };
-  const { body } = general;
   if (body.width === 1) return { main: body, edge: undefined, partitioned: false, cost: general.cost };
-  const masked = { ...body, width: Math.min(body.width, candidates.target.vectorBits / 32) };
+  const masked = { ...general.plain, width: Math.min(body.width, candidates.target.vectorBits / 32) };
   return {
     main: body,
     edge: general.scalarCost < LIGHT_ITEM ? scalar : masked,

@@ -18,6 +18,7 @@ import {
 } from '../ir/ir';
 import type { Target } from '../target';
 import { LONGEST_DENSE_STRIDE, strideOf, type Lanes } from './lanes';
+import type { Runs } from './runs';
 
 const SCALAR_OP = 0.3;
 const VECTOR_OP = 0.35;
@@ -30,6 +31,8 @@ const CALL = 30;
 const ATOMIC = 8;
 /** gather, binarySearch. */
 const GATHERED_LANE = 1.6;
+/** For all of a lane's run but the shuffles: softmax, fnv1a64. */
+const RUN_LANE = 1.2;
 const TABLE_LOOKUP = 2;
 const SCATTERED_LANE = 2.5;
 /** A lane that walks along a row of its own, with its pointer in a register: matrixVector. */
@@ -43,11 +46,13 @@ const UNPREDICTABLE_BRANCH = 4;
 /** A gang goes on until its last lane is done: mandelbrot. */
 const UNEVEN_LOOP = 1.3;
 /** The same, where each item counts up to a limit of its own: sparseProduct. */
-const RAGGED_LOOP = 3;
+const RAGGED_LOOP = 2.5;
 /** What LLVM's vectoriser saves on a plain inner loop of scalar code. */
 const INNER_VECTORS = 4;
 /** Of an operation on floats, or a product of integers. Any other takes a cycle: biquad, fnv1a64. */
 const LONG_LATENCY = 3;
+/** triangles. */
+const LOAD_LATENCY = 5;
 const USUAL_ROUNDS = 16;
 
 /** How a body is to run. */
@@ -57,6 +62,7 @@ export interface LanePlan {
   readonly target: Target;
   /** The operations that are marked short run on lanes of 16 bits. */
   readonly isShort?: boolean;
+  readonly runs?: Runs;
 }
 
 interface Position {
@@ -79,13 +85,17 @@ function walksWith(loop: Loop, index: Value): boolean {
   return (isFixedIn(loop, a) && walksWith(loop, b)) || (isFixedIn(loop, b) && walksWith(loop, a));
 }
 
-function accessCost(access: Access, { plan: { width, lanes, target }, masked, loop }: Position): number {
+function accessCost(access: Access, { plan: { width, lanes, target, runs }, masked, loop }: Position): number {
   const { bytes } = arrayOf(access).element;
   if (access.kind === 'value' && access.op === 'atomic') return ATOMIC * width;
   const shape = strideOf(lanes, arrayOf(access), indexOf(access));
   const writes = access.kind === 'store';
   if (width === 1 || (shape === 0 && !writes)) return ACCESS;
-  if (!writes && shape === 'varying' && access.detail.fromTable) return TABLE_LOOKUP;
+  if (!writes && shape === 'varying' && access.detail.fromTable)
+    return TABLE_LOOKUP * Math.ceil((width * bytes * 8) / target.vectorBits);
+  const run = writes ? undefined : runs?.get(access);
+  if (run)
+    return run.leader === access ? width * RUN_LANE : Math.ceil((width * Math.max(bytes, 4) * 8) / target.vectorBits);
   const partial = writes
     ? masked || !isTrue(access.guard)
     : access.detail.window === undefined && (masked || !isTrue(access.args[1]));
@@ -95,6 +105,7 @@ function accessCost(access: Access, { plan: { width, lanes, target }, masked, lo
     return Math.ceil((Math.abs(shape) * width * bytes * 8) / target.vectorBits) * (needsMask ? 2 : 1) * ACCESS;
   }
   const walks = loop !== undefined && walksWith(loop, indexOf(access));
+  if (writes && access.values.length > 1) return width * SCATTERED_LANE;
   const lane = writes
     ? partial && bytes < 4
       ? MASKED_LANE
@@ -124,12 +135,15 @@ function valueCost(value: Value, { width, lanes, target, isShort }: LanePlan): n
   return Math.ceil((width * (isShort ? 16 : bits)) / target.vectorBits) * each;
 }
 
-/** The cycles from a carried value to its next, below which no round can go. */
-function latencyOf({ body, carried, next }: Loop): number {
-  const ready = new Map(carried.map((value) => [value, 0]));
+/** The cycles from a carried value to its next, below which no round can go. A counter runs ahead, and holds nothing up. */
+function latencyOf(loop: Loop): number {
+  const { body, carried, next } = loop;
+  const counters = countersOf(loop).filter((counter) => isFixedIn(loop, next[carried.indexOf(counter)].args[1]));
+  const ready = new Map(carried.filter((value) => !counters.includes(value)).map((value) => [value, 0]));
   for (const value of body) {
-    if (value.kind !== 'value' || !value.args.some((arg) => ready.has(arg)) || value.detail.array) continue;
-    const own = isFloat(value.type) || value.op === 'mul' ? LONG_LATENCY : value.op === 'wrap' ? 0 : 1;
+    if (value.kind !== 'value' || !value.args.some((arg) => ready.has(arg))) continue;
+    const { op, type, detail } = value;
+    const own = detail.array ? LOAD_LATENCY : isFloat(type) || op === 'mul' ? LONG_LATENCY : op === 'wrap' ? 0 : 1;
     ready.set(value, own + Math.max(...value.args.map((arg) => ready.get(arg) ?? 0)));
   }
   return Math.max(0, ...next.map((value) => ready.get(value) ?? (isFloat(value.type) ? LONG_LATENCY : 0)));
@@ -142,10 +156,20 @@ function comesFromData(value: Value, lanes: Lanes, depth = 8): boolean {
   return value.args.some((arg) => comesFromData(arg, lanes, depth - 1));
 }
 
+/** For a whole gang. */
+export function roundsToExpect(loop: Loop, lanes: Lanes): number {
+  if (loop.expectedRounds !== undefined) return loop.expectedRounds;
+  const counters = countersOf(loop);
+  const endsOf = ({ args }: Value): Value[] => args.map((arg) => loop.initial[loop.carried.indexOf(arg)] ?? arg);
+  const ragged = exitTests(loop).some(
+    (test) => test.args.some((arg) => counters.includes(arg)) && endsOf(test).some((end) => comesFromData(end, lanes)),
+  );
+  return Math.min(loop.rounds, USUAL_ROUNDS) * (!lanes.leaks(loop) ? 1 : ragged ? RAGGED_LOOP : UNEVEN_LOOP);
+}
+
 function loopCost(loop: Loop, outer: Position): number {
   const { width, lanes } = outer.plan;
   const uneven = lanes.leaks(loop);
-  const counters = countersOf(loop);
   const latency = latencyOf(loop);
   let round = costFrom(loop.body, { ...outer, masked: outer.masked || uneven, loop });
 
@@ -157,12 +181,7 @@ function loopCost(loop: Loop, outer: Position): number {
   const isLong = loop.rounds > USUAL_ROUNDS && collect(loop.body, 'break').length === 1;
   if (width === 1 && isLong && latency < LONG_LATENCY && loop.body.every(isPlain)) round /= INNER_VECTORS;
   else round = Math.max(round, latency);
-
-  const endsOf = ({ args }: Value): Value[] => args.map((arg) => loop.initial[loop.carried.indexOf(arg)] ?? arg);
-  const ragged = exitTests(loop).some(
-    (test) => test.args.some((arg) => counters.includes(arg)) && endsOf(test).some((end) => comesFromData(end, lanes)),
-  );
-  return round * Math.min(loop.rounds, USUAL_ROUNDS) * (!uneven ? 1 : ragged ? RAGGED_LOOP : UNEVEN_LOOP);
+  return round * roundsToExpect(loop, lanes);
 }
 
 /** A block that only a rare case goes on into, to call a routine, hardly counts. */

@@ -109,6 +109,14 @@ function proxyOf(atom: Atom, facts: Facts, aliases: Aliases): Proxy | undefined 
 function splitAtRow(known: Knowledge, index: Value): { start: Value; position: Part<Bound> } | undefined {
   if (index.op !== 'add' || !known.withForm(index).affine) return undefined;
   const [start, position] = index.args;
+  const shift = numberOf(position);
+  if (shift !== undefined) {
+    const inner = splitAtRow(known, start);
+    const moved = (end: Bound): Bound => known.bounds.add(end, shift);
+    return (
+      inner && { ...inner, position: { coefficient: 1, lo: moved(inner.position.lo), hi: moved(inner.position.hi) } }
+    );
+  }
   const form = known.withForm(position).affine;
   if (!form || !known.withForm(start).affine || [...form.terms.keys()].some((atom) => dimensionOf(atom) !== undefined))
     return undefined;

@@ -76,9 +76,10 @@ export function strideOf(lanes: Lanes, array: Memory, index: Value): Shape {
   return array.scope !== 'lane' ? shape : shape === 0 ? 1 : 'varying';
 }
 
-export function inferLanes(kernel: Kernel): Lanes {
+/** `item` is the index that steps from lane to lane. */
+export function inferLanes(kernel: Kernel, item = kernel.items.at(-1)!): Lanes {
   const incoming = incomingValues(kernel);
-  const shapes = new Map<Value, Shape>([[kernel.items.at(-1)!, 1]]);
+  const shapes = new Map<Value, Shape>([[item, 1]]);
   const diverging = new Set<Block>();
   const leaking = new Set<Block | Loop>();
   const shapeOf = (value: Value): Shape => shapes.get(value) ?? 0;

@@ -2,8 +2,7 @@
 import type { Library } from './library';
 
 export function charCodeAt(this: Library, text: string, given: unknown): number {
-  const k = this.toInteger(given);
-  return k >= 0 && k < text.length ? this.unit(text, k) : NaN;
+  return this.unitOrNaN(text, this.toInteger(given));
 }
 
 export function charAt(this: Library, text: string, given: unknown): string {

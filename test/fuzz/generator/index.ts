@@ -8,13 +8,12 @@ import { largeScenario } from './large';
 import { number } from './numbers';
 import { DECLARATIONS } from './objects';
 import { pixelScenario } from './pixels';
+import { rowScenario } from './rows';
 import { ARRAYS, declare, Kernel, namesOf, type Features, type Layout, type Scope, type Variable } from './scope';
 import { anyHabit } from './sharing';
 import { BODY_MARK, braced, scenarioOf } from './source';
 import { functionDeclaration, sequence, specialStatements, store } from './statements';
 
-const LARGE_SHARE = 0.001;
-const PIXEL_SHARE = 0.06;
 const PARTS: Partial<Record<Variable['type'], string[]>> = { record: ['.x', '.y'], list: ['[1]', '.length'] };
 
 function anyFeatures(draw: Choices): Features {
@@ -167,6 +166,10 @@ function smallScenario(draw: Choices, simd: string): string {
 
 export function anyScenario(draw: Choices, simdLevels: readonly string[]): string {
   const simd = draw.pick(simdLevels);
-  if (draw.chance(LARGE_SHARE)) return largeScenario(draw, simd);
-  return (draw.chance(PIXEL_SHARE) ? pixelScenario : smallScenario)(draw, simd);
+  return draw.oneOf(
+    [84, () => smallScenario(draw, simd)],
+    [6, () => pixelScenario(draw, simd)],
+    [10, () => rowScenario(draw, simd)],
+    [0.1, () => largeScenario(draw, simd)],
+  );
 }

@@ -4,7 +4,9 @@
 export const BODY_MARK = '// kernel';
 
 const TOOLS =
-  'parallelFor parallelReduce parallelScan parallelMap parallelFilter promised random array view check'.split(' ');
+  'parallelFor parallelReduce parallelScan parallelMap parallelFilter promised random toDevice array view check'.split(
+    ' ',
+  );
 
 export const indent = (lines: readonly string[]): string[] => lines.map((line) => line && `  ${line}`);
 

@@ -5,7 +5,7 @@
 import { accessesIn, arrayOf, collect, writes } from '../../ir/ir';
 import { Frame } from '../frame';
 import type { Surroundings } from '../gang';
-import { NO_VECTORS } from '../hints';
+import { plainLoop } from '../hints';
 import { chargePerRound, Polls, uncountedWork } from '../polls';
 import { canBail, emitGang, indicesAt, quantityOf, type Program, type Quantity } from '../program';
 import { constant, typed, Writer, type Operand } from '../writer';
@@ -142,15 +142,14 @@ export function emitGpuModule(program: Program, inverses: readonly Quantity[]): 
     const last = writer.binary('add', writer.load(cursor), writer.binary('mul', copies, count - 1));
     return writer.compare('icmp slt', last, { type: 'i64', name: '%end' });
   };
-  const plainLoop = (): string => writer.loopHints(['!"llvm.loop.unroll.disable"', ...NO_VECTORS]);
   if (work <= TINY_ITEM && !edge && !canBail(program))
     writer.repeat(
       'several',
       hasMore(ITEMS_PER_THREAD),
       () => Array.from({ length: ITEMS_PER_THREAD }, item),
-      plainLoop(),
+      plainLoop(writer),
     );
-  writer.repeat('items', hasMore(1), item, plainLoop());
+  writer.repeat('items', hasMore(1), item, plainLoop(writer));
   writer.jump(exit);
   writer.place(exit);
   writer.emit('ret void');

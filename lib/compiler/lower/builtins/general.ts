@@ -4,7 +4,7 @@ import { elementsOfSequence, sequenceOf } from '../iteration';
 
 import { readProperty } from '../members';
 import { plus, store } from '../memory';
-import { extend, textOf, toText, unitAt } from '../strings';
+import { extend, textOf, toText, unitAt, unitOrNaN } from '../strings';
 import { ERROR_CLASSES, makeError } from '../throws';
 import { formOf, isNullish, isPrimitive, literal, only, scalar, type JsValue, type Simple, type Text } from '../values';
 import { argument, nameArgument, numberArgument, onFirst, type Builtin, type Builtins } from './builtin';
@@ -59,6 +59,9 @@ export const GENERAL_BUILTINS: Builtins = {
   ),
   'this.unit': onFirst((cx, string, call) =>
     scalar(cx.builder, unitAt(cx, call.node, string, numberArgument(cx, call, 1))),
+  ),
+  'this.unitOrNaN': onFirst((cx, string, call) =>
+    scalar(cx.builder, unitOrNaN(cx, call.node, string, numberArgument(cx, call, 1))),
   ),
   'this.part': onFirst((cx, string, call) => {
     const text = textOf(cx, string);

@@ -1,0 +1,149 @@
+/** Items that walk along rows, gather and scatter neighbours, look up small tables, or share loads with other rows. */
+import type { Choices } from '../choices';
+import { BODY_MARK, braced, scenarioOf } from './source';
+
+const TYPES = [
+  ...['Float64Array', 'Float32Array', 'Int32Array', 'Uint8Array', 'Int16Array', 'Int8Array', 'Uint16Array'],
+  ...['Uint32Array', 'Uint8ClampedArray'],
+];
+/** Each item owns this many elements of `out`. */
+const ROOM = 24;
+
+interface Form {
+  readonly params: string;
+  readonly range: string;
+  readonly lines: readonly string[];
+  /** No item touches what another writes, whatever the data, unless two arrays overlap. */
+  readonly isIndependent: boolean;
+}
+
+const maybe = (draw: Choices, chance: number, line: string): string[] => (draw.chance(chance) ? [line] : []);
+
+function accumulation(draw: Choices, leaves: readonly string[]): string {
+  const [x, y] = [draw.pick(leaves), draw.pick(leaves)];
+  return draw.pick([
+    `sum += ${x};`,
+    `sum += ${x} * ${y};`,
+    `sum = (sum * 31 + ${x}) | 0;`,
+    `sum = Math.max(sum, ${x});`,
+    `if (${x} > ${y}) sum++;`,
+    `sum = table[(sum ^ ${x}) & 15] + 1;`,
+    `sum = ${x} === undefined ? sum - 1 : sum ^ ${y};`,
+  ]);
+}
+
+function walk(draw: Choices): Form {
+  const [first, end] = draw.pick([
+    ['0', 'm'],
+    ['0', '(list[i] & 31) % 25'],
+    ['i * m', '(i + 1) * m'],
+    ['starts[i]', 'starts[i + 1]'],
+    ['starts[i]', 'starts[i + 2]'],
+    ['list[i]', 'list[i] + 11'],
+    ['2147483647 - m', '2147483647'],
+    ['-3', 'm - 3'],
+  ]);
+  const along = `(k - (${first}))`;
+  const from = first === '0' ? draw.pick(['i * m + k', 'list[i] + k', 'i * m + m - 1 - k', 'i * 17 + k']) : 'k';
+  const own = `out[i * ${ROOM} + ${draw.pick([along, along, `${ROOM - 1} - ${along}`])}]`;
+  const leaves = [
+    `a[${from}]`,
+    `a[${from}]`,
+    `a[${from} + 1]`,
+    `b[${from} - 2]`,
+    `text.charCodeAt(${from})`,
+    'b[i]',
+    'b[list[i]]',
+  ];
+  const round = [
+    accumulation(draw, leaves),
+    ...maybe(draw, 0.2, `if (${draw.pick(leaves)} > 90) ${draw.pick(['break', 'continue', 'return'])};`),
+    ...maybe(draw, 0.05, `if (sum === 77) throw new Error('item ' + i);`),
+    ...maybe(draw, 0.5, `${own} ${draw.pick(['=', '=', '+='])} sum;`),
+    ...maybe(draw, 0.3, accumulation(draw, leaves)),
+  ];
+  const head = `for (let k = ${first}; k ${draw.pick(['<', '<', '<='])} ${end}; k++)`;
+  const lines = [...maybe(draw, 0.2, 'if (list[i] % 5 === 0) return;'), ...braced(head, round), 'sums[i] = sum;'];
+  return { params: 'i', range: 'n', lines, isIndependent: !round.some((line) => line.includes('out[')) };
+}
+
+function neighbours(draw: Choices): Form {
+  const size = draw.between(1, 5);
+  const load = (): string =>
+    `${draw.pick(['a', 'a', 'a', 'table', 'b'])}[p + ${draw.between(-1, draw.pick([size, 9]))}]`;
+  const target = draw.pick([`i * ${ROOM}`, `(n - 1 - i) * ${ROOM}`, `(i * 7 % n) * ${ROOM}`, 'i * 9']);
+  const [count, falls] = [draw.between(0, 9), draw.chance(0.2)];
+  const stores = Array.from(
+    { length: count },
+    (_, k) => `out[q + ${falls ? count - 1 - k : k}] = ${draw.pick(['sum + i', load(), `${k}`])};`,
+  );
+  const lines = [
+    `const p = ${draw.pick(['list[i]', '(list[i] & 15)', '(i * 11 % n)', 'Math.floor(i * 0.7)', '(n - i)'])} * ${size}, q = ${target};`,
+    ...maybe(draw, 0.3, 'if (list[i] % 3 === 0) return;'),
+    ...draw.list('step', 1, 5, () =>
+      draw.oneOf(
+        [6, () => accumulation(draw, [load(), load()])],
+        [1, () => `if (${load()} > 90) return;`],
+        [1, () => 'out[q] = sum;'],
+      ),
+    ),
+    ...braced(draw.pick(['', '', 'if (sum > 3)']), stores),
+    'sums[i] = sum;',
+  ];
+  return { params: 'i', range: 'n', lines, isIndependent: target === `i * ${ROOM}` };
+}
+
+function product(draw: Choices): Form {
+  const leaves = ['a[y * m + k]', 'b[k * w + x]', 'a[x * m + k]', 'b[k]', 'y', 'table[y & 3]'];
+  const round = [
+    `sum += a[y * m + k] * ${draw.pick(['b[k * w + x]', 'b[x * m + k]'])};`,
+    ...maybe(draw, 0.4, accumulation(draw, leaves)),
+    ...maybe(
+      draw,
+      0.2,
+      `if (${draw.pick(['b[k * w + x]', 'b[k]', 'a[y + k]'])} > 90) ${draw.pick(['break', 'continue'])};`,
+    ),
+    ...maybe(draw, 0.2, 'out[y * w + x] += sum;'),
+  ];
+  const head = `for (let k = 0; k < ${draw.pick(['m', 'm', 'm', 'x % 7', 'y % 7'])}; k++)`;
+  const lines = [...braced(head, round), `sums[y * w + x] ${draw.pick(['=', '+=', '-='])} sum;`];
+  const range = draw.pick(['[h, w]', '[{ start: 1, end: h }, { start: 3, end: w }]']);
+  return { params: 'y, x', range, lines, isIndependent: true };
+}
+
+export function rowScenario(draw: Choices, simd: string): string {
+  const make = draw.pick([walk, walk, neighbours, product]);
+  const { params, range, lines, isIndependent } = make(draw);
+  const [inputs, outputs] = [2, 2].map((count) => Array.from({ length: count }, () => draw.pick(TYPES)));
+  const [tableType, isResident] = [draw.pick(TYPES), draw.chance(0.15)];
+  const call = (): string[] => {
+    const [w, h] = make === product ? [draw.between(64, 100), draw.between(1, 14)] : [draw.between(3, 150), 1];
+    const overlaps = draw.chance(0.08);
+    // Some arrays end just before the last element that is read.
+    const length = (): string =>
+      draw.pick([`n * ${ROOM} + 40`, `n * ${ROOM} + 40`, 'n * m', 'n * m - 1', '50', '2', '0']);
+    const options = [
+      `threads: ${draw.between(1, 3)}`,
+      ...maybe(draw, isIndependent && !overlaps ? 0.3 : 0, 'independent: true'),
+    ];
+    return [
+      '',
+      `w = ${w}, h = ${h}, n = w * h, m = ${draw.between(0, ROOM - 1)};`,
+      `a = array(${inputs[0]}, ${length()}, (k) => ((k * 37) % 101) - ${draw.pick(['0', '9', '0.25'])});`,
+      ...(isResident ? ['a = toDevice(a);'] : []),
+      `out = array(${outputs[0]}, n * ${ROOM} + ${draw.pick([2, 2, 0, -5])}, (k) => k % 7);`,
+      `b = ${overlaps ? `view(${outputs[0]}, n * m, out, ${draw.below(3)})` : `array(${inputs[1]}, ${length()}, (k) => (k * k) % 97)`};`,
+      `sums = array(${outputs[1]}, n, () => 1);`,
+      `table = array(${tableType}, ${draw.pick([16, 3, 0, 31, 32, 33, 64, 65, 128, 256, 257])}, (k) => 200 - 3 * k);`,
+      `list = array(Int32Array, n + ${draw.pick([0, 0, -1])}, (k) => ((k * 29) % 53) - ${draw.pick([0, 0, 4])});`,
+      `starts = array(Int32Array, n + ${draw.pick([2, 1])}, (k) => k * 9 + ((k * k) % 13) - ${draw.pick([0, 0, 5])});`,
+      `await check({ out, sums }, () => parallelFor(${range}, body, { ${options.join(', ')} }));`,
+    ];
+  };
+  return scenarioOf(simd, [
+    'let w, h, n, m, a, b, out, sums, table, list, starts;',
+    `const text = 'The quick \\u2603 fox. '.repeat(${draw.pick([200, 3])});`,
+    ...braced(`const body = (${params}) =>`, [BODY_MARK, 'let sum = 0;', ...lines], ';'),
+    ...draw.list('call', 1, 2, call).flat(),
+  ]);
+}
