@@ -27,6 +27,8 @@ import { undefinedOf, zero, type Operand } from './writer';
 
 /** Code dearer than this, in cycles, is skipped when no lane wants it. Cheaper code runs masked, with no branch. */
 const WORTH_A_TEST = 24;
+/** In statements. So many cost more than that, unless they are uniform. */
+const LOOK_AHEAD = 128;
 
 interface OpenBlock {
   readonly end: string;
@@ -75,10 +77,11 @@ export class BodyEmitter {
     });
   }
 
-  /** Looks as far as the next place that would ask the same question. The end of a loop always tests. */
+  /** Looks as far as the next loop, which always tests. */
   private isWorthSkipping(rest: readonly Statement[]): boolean {
-    const end = rest.findIndex(({ kind }) => kind !== 'value' && kind !== 'store');
-    return costOf(end < 0 ? rest : rest.slice(0, end), this.gang, { masked: true }) > WORTH_A_TEST;
+    const ahead = rest.slice(0, LOOK_AHEAD);
+    const end = ahead.findIndex((statement) => collect([statement], 'loop').length > 0);
+    return costOf(end < 0 ? ahead : ahead.slice(0, end), this.gang, { masked: true }) > WORTH_A_TEST;
   }
 
   private value(value: Value): Operand {
