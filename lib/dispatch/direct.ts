@@ -21,8 +21,8 @@ export function directOf({ site }: Pass, { entry, variant, loader }: Ready): Dir
   return isSimple ? { site, entry, variant } : undefined;
 }
 
-/** Gives the milliseconds that went on getting ready, or nothing if no item has run. */
-export function runDirectly(pass: Pass, { site, entry, variant }: Direct, started: number): number | undefined {
+/** Gives the milliseconds from `started` that went on getting ready, or nothing if no item has run. */
+export function runDirectly(pass: Pass, { site, entry, variant }: Direct, started?: number): number | undefined {
   const { loop } = pass;
   const { request, compilation, preconditions } = variant;
   const { ensure, independent = false } = loop.options;
@@ -35,7 +35,7 @@ export function runDirectly(pass: Pass, { site, entry, variant }: Direct, starte
   const reading = suits && readingFor(entry, { loop, call: new Call(Infinity, Infinity) });
   if (!reading || reading.wishes.length > 0 || !preconditions.admit(frame)) return undefined;
   const ready: Ready = { kind: 'ready', entry, variant, reading, loader: undefined };
-  const overhead = performance.now() - started;
+  const overhead = started === undefined ? 0 : performance.now() - started;
   if (compilation.gpu) return gpuLaunches().launchOnResidents(ready) ? overhead : undefined;
   return 'cause' in atOnce(launch(ready, 0, loop.total, crewOf(loop, ensure !== undefined))) ? undefined : overhead;
 }

@@ -12,8 +12,15 @@ function getter<T>(key: PropertyKey): { get: AnyFunction; of: (object: object) =
   return { get, of: (object) => apply(get, object, []) };
 }
 
+const sources = new WeakMap<AnyFunction, string>();
+
 export function sourceOf(fn: AnyFunction): string {
-  return apply(toString, fn, []);
+  return sources.get(fn) ?? apply(toString, fn, []);
+}
+
+/** For a function that may well come again. The same string is quicker to compare than an equal one. */
+export function rememberedSourceOf(fn: AnyFunction): string {
+  return sources.get(fn) ?? sources.set(fn, sourceOf(fn)).get(fn)!;
 }
 
 /** The class of a typed array from any realm, and nothing for any other object. */

@@ -126,8 +126,9 @@ function* runAsTask(
 
 function runHere(given: LaunchArguments, openMp: boolean): number {
   const started = performance.now();
-  if (!addon().launch(...given, openMp, heartbeat)) throw new Error('The thread was terminated during a loop');
-  return (performance.now() - started) * given[5];
+  const [code, slots, begin, end, chunk, threads] = given;
+  if (!addon().launch(code, slots, begin, end, chunk, threads, openMp, heartbeat)) throw new Error('The thread was terminated during a loop');
+  return (performance.now() - started) * threads;
 }
 
 function endOfLaunch(variant: Variant, from: number, end: number): number {

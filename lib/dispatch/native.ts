@@ -117,7 +117,7 @@ class Attempt {
     // The data may have turned out to hold more classes, with methods of their own, than the call's first look showed.
     if (prepared.kind !== 'ready' || !prepared.loader || !job.loop.supervisor?.snapshot || job.isStep) return choice;
     const waited = yield* takePlace(job, { lowered: prepared.variant.lowered, reading: prepared.reading });
-    if (waited) this.call.closures.clear();
+    if (waited) this.call.closures?.clear();
     return waited ? yield* this.choose(from) : choice;
   }
 
@@ -157,7 +157,7 @@ class Attempt {
     const plainly = (from: number, to: number): void => runPlainly(pass, job, from, to);
     function* inV8(from: number, to: number, run = plainly): Steps {
       // It may change any capture, or take a buffer away.
-      if (from < to) call.closures.clear();
+      if (from < to) call.closures?.clear();
       if (!onV8) return yield* leaveToV8({ loop, inV8: run }, from, to);
       for (let item = from; item < to; item++) {
         yield* onV8(item);

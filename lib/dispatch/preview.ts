@@ -23,7 +23,7 @@ export function grant(job: Job, call: Call, wishes: readonly Wish[], item: numbe
   if (supervisor?.snapshot) supervisor.snapshot.inV8(run, body, wishes);
   else obtain(wishes, run, [body]);
   call.wished.push(...wishes);
-  call.closures.clear();
+  call.closures?.clear();
 }
 
 /** The first of the job's strategies that can be lowered, or else the last. */
@@ -44,7 +44,7 @@ export function* preview(job: Job, from: number): Steps<Preview> {
   if (promised && (!job.site.hasWarned || loop.options.ensure)) promised.callers = callersOf(loop.entry, 2);
   const call = new Call(Infinity, Infinity);
   for (let reached = from; ;) {
-    call.closures.clear();
+    call.closures?.clear();
     const examined = examine(job, reached, call);
     if (promised && (yield* takePlace(job, examined))) continue;
     if (examined?.reading.wishes.length && reached < loop.total) {

@@ -95,7 +95,7 @@ const isMarker = (value: unknown): boolean => Marker.idOf(value) !== undefined;
 /** What lasts through all the launches of a call. */
 export class Call {
   /** Closures are slow to read. These hold until any of the user's code runs, or a binding is added. */
-  readonly closures = new Map<AnyFunction, { marked: readonly Binding[]; values: Map<string, unknown> }>();
+  closures: Map<AnyFunction, { marked: readonly Binding[]; values: Map<string, unknown> }> | undefined;
   seed = drawInV8();
   /** The milliseconds that the last copy of its plain arrays and objects took. */
   copyTime = 0;
@@ -149,7 +149,7 @@ export class Reading implements Questions {
 
   variable(owner: Reference, name: string, names: readonly string[]): Shape {
     const fn = this.functionOf(owner);
-    let closure = this.call.closures.get(fn);
+    let closure = this.call.closures?.get(fn);
     if (
       closure?.marked.length !== this.bindings.length ||
       closure.marked.some((binding, id) => binding !== this.bindings[id])
@@ -158,7 +158,7 @@ export class Reading implements Questions {
       const values =
         this.snapshot?.variables(fn, names, read, this.bindings.length > 0 ? isMarker : undefined) ?? read();
       closure = { marked: [...this.bindings], values: new Map(names.map((each, k) => [each, values[k]])) };
-      this.call.closures.set(fn, closure);
+      (this.call.closures ??= new Map()).set(fn, closure);
     }
     const value = closure.values.get(name);
     if (this.snapshot) this.variablesRead.push([fn, name, isMarker(value) ? 0 : value]);

@@ -107,6 +107,8 @@ function ranDirectly(job: Job): boolean {
   const { total } = loop;
   if (!site.direct || !only || total === 0) return false;
   if (!loop.options.ensure && deviceOf(loop) !== 'gpu' && !repaysOverhead(site, total)) return false;
+  if (total * site.nativeTimePerItem + site.overhead < 2 * TINY && ++site.untimedLaunches % TIMED_EVERY > 0)
+    return native!.runDirectly(only, site.direct) !== undefined;
   const started = performance.now();
   const overhead = native!.runDirectly(only, site.direct, started);
   if (overhead === undefined) return false;

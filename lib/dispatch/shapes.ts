@@ -9,7 +9,7 @@ import type { Memory, ObjectShape, Reference, Shape, TextShape } from '../compil
 import { builtinName } from './builtins';
 import type { AnyFunction } from './closure';
 import { residentOf, type Resident } from './gpu/residents';
-import { arrayClassOf, bufferOf, bytesOfView, isSharedMemory, lengthOf, sourceOf, type TypedArray } from './intrinsics';
+import { arrayClassOf, bufferOfView, bytesOfView, isSharedMemory, lengthOf, rememberedSourceOf, type TypedArray } from './intrinsics';
 import type { Loop } from './loop';
 import { ENGINE, IN_KERNEL, mirrorOf, type Mirror } from './mirrors';
 
@@ -57,6 +57,30 @@ function unitsOf(text: string): Uint16Array {
   return units;
 }
 
+interface ViewFacts {
+  readonly address: number;
+  readonly isShared: boolean;
+  readonly mirror: Mirror | undefined;
+}
+
+/** Finding these is much of a short call. A view has the same ones whenever it has elements. */
+const views = new WeakMap<ArrayBufferView, ViewFacts>();
+
+function examine(view: ArrayBufferView, length: number): ViewFacts {
+  const buffer = bufferOfView(view);
+  const isShared = isSharedMemory(buffer);
+  const facts = { address: addon().addressOf(view), isShared, mirror: isShared ? mirrorOf(buffer) : undefined };
+  if (length > 0) views.set(view, facts);
+  return facts;
+}
+
+/** Most calls have no entry for these maps, and are spared making them. */
+const NONE = new Map<number, never>();
+
+function withEntry<V>(map: ReadonlyMap<number, V>, slot: number, value: V): ReadonlyMap<number, V> {
+  return (map === NONE ? new Map<number, V>() : (map as Map<number, V>)).set(slot, value);
+}
+
 function formOf(object: object): ObjectShape['form'] {
   return Array.isArray(object) ? 'Array' : types.isMap(object) ? 'Map' : types.isSet(object) ? 'Set' : 'Object';
 }
@@ -69,11 +93,11 @@ export class Shapes {
   /** By address slot. This also keeps them alive until the launch has ended. */
   readonly memories = new Map<number, TypedArray>();
   /** By address slot: the strings whose units a memory holds, end to end. Other values among them count for nothing. */
-  readonly texts = new Map<number, readonly unknown[]>();
+  texts: ReadonlyMap<number, readonly unknown[]> = NONE;
   /** By address slot: the arrays from `toDevice`, whose memories are their host copies. */
-  readonly residents = new Map<number, Resident>();
+  residents: ReadonlyMap<number, Resident> = NONE;
   /** By address slot. */
-  readonly mirrors = new Map<number, Mirror>();
+  mirrors: ReadonlyMap<number, Mirror> = NONE;
   private readonly known = new Map<object, Shape>();
 
   /** With `looseStrings`, even short strings are parameters, as they have been seen to change. */
@@ -136,8 +160,12 @@ export class Shapes {
       lengthSlot: addressSlot + 1,
     } as const;
     this.provide(shape, unitsOf(text));
-    this.texts.set(addressSlot, [text]);
+    this.noteTexts(shape, [text]);
     return shape;
+  }
+
+  noteTexts({ addressSlot }: Memory, sources: readonly unknown[]): void {
+    this.texts = withEntry(this.texts, addressSlot, sources);
   }
 
   reserve(count: number): number {
@@ -150,9 +178,10 @@ export class Shapes {
     { addressSlot, lengthSlot }: Pick<Memory, 'addressSlot' | 'lengthSlot'>,
     array: TypedArray,
     length = lengthOf(array),
+    address = addon().addressOf(array),
   ): void {
     this.memories.set(addressSlot, array);
-    frame[addressSlot] = addon().addressOf(array);
+    frame[addressSlot] = address;
     frame[lengthSlot] = length;
   }
 
@@ -177,7 +206,7 @@ export class Shapes {
     const reference = this.objects.push(object) - 1;
     if (typeof object === 'function') {
       const name = builtinName(object as AnyFunction);
-      const source = name === undefined ? sourceOf(object as AnyFunction) : '';
+      const source = name === undefined ? rememberedSourceOf(object as AnyFunction) : '';
       const isNative = name !== undefined || source.endsWith('{ [native code] }');
       return isNative ? { kind: 'builtin', reference, name: name ?? '' } : { kind: 'function', reference, source };
     }
@@ -188,9 +217,8 @@ export class Shapes {
     if (!element) return HALF_FLOATS;
     const length = arrayClass ? lengthOf(object) : bytesOfView(object).length;
     const form = (arrayClass ?? 'DataView') as ArrayClass;
-    const buffer = arrayClass ? bufferOf(object) : bytesOfView(object).buffer;
-    const isShared = isSharedMemory(buffer);
-    const mirror = isShared ? mirrorOf(buffer) : undefined;
+    const view = object as ArrayBufferView;
+    const { address, isShared, mirror } = views.get(view) ?? examine(view, length);
     const addressSlot = this.reserve(mirror ? 2 + LISTING_SLOTS : 2);
     const shape = {
       kind: 'array',
@@ -204,9 +232,9 @@ export class Shapes {
       isResident: resident !== undefined,
       isMirror: mirror !== undefined,
     } as const;
-    this.provide(shape, object as TypedArray, length);
-    if (mirror) this.mirrors.set(addressSlot, mirror);
-    if (resident) this.residents.set(addressSlot, resident);
+    this.provide(shape, object as TypedArray, length, address);
+    if (mirror) this.mirrors = withEntry(this.mirrors, addressSlot, mirror);
+    if (resident) this.residents = withEntry(this.residents, addressSlot, resident);
     return shape;
   }
 

@@ -25,6 +25,7 @@ export class Site {
   /** How many items that was measured over. */
   nativeItems = 0;
   untimedCalls = 0;
+  untimedLaunches = 0;
   /** The time spent in V8 that no compiling has yet been set against. */
   credit = 0;
   /** The time that a warm call takes to read its captures and check its guards. */

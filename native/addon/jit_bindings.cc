@@ -31,17 +31,24 @@ Napi::Value hostBinding(const Napi::CallbackInfo& info) {
   return host;
 }
 
+// Checking a tag is a tenth of a short call, and most calls use the code of the one before.
+thread_local const Code* lastChecked = nullptr;
+
 void freeCode(Napi::BasicEnv env, Code* code) {
+  if (code == lastChecked) lastChecked = nullptr;
   delete code;
   int64_t total = 0;
   napi_adjust_external_memory(env, -kCodeBytes, &total);
 }
 
 Code& heldCode(Napi::Value value) {
-  if (!value.IsExternal() || !value.As<Napi::External<Code>>().CheckTypeTag(&kCodeTag)) {
+  void* data = nullptr;
+  napi_get_value_external(value.Env(), value, &data);
+  if (!data || (data != lastChecked && !value.As<Napi::External<Code>>().CheckTypeTag(&kCodeTag))) {
     throw Napi::TypeError::New(value.Env(), "code must come from compile()");
   }
-  return *value.As<Napi::External<Code>>().Data();
+  lastChecked = static_cast<Code*>(data);
+  return *static_cast<Code*>(data);
 }
 
 Napi::Value compileBinding(const Napi::CallbackInfo& info) {

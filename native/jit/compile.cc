@@ -4,13 +4,13 @@
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
-#include <string_view>
 #include <utility>
 
 #include "jit/jit.h"
 #include "jit/link.h"
 #include "jit/llvm.h"
 #include "jit/machine.h"
+#include "jit/workarounds.h"
 
 namespace abreast {
 namespace {
@@ -28,7 +28,8 @@ class Compilation {
       verify();
       retarget();
       if (!passes.empty()) optimise(passes);
-      revealOpaqueValues();
+      revealOpaqueValues(module_.get(), target_);
+      avoidCodeGeneratorFaults(module_.get());
       Buffer output = emit(fileType);
       returnMachine(target_, std::move(machine_));
       return output;
@@ -98,27 +99,6 @@ class Compilation {
     catchingFatalErrors([&] { error = LLVMRunPasses(module_.get(), passes.c_str(), machine_.get(), options.get()); });
     throwIfError(error, "run the passes");
     check(false, nullptr, "run the passes");
-  }
-
-  // A call of `opaque.<type>` gives its operand. The passes do not know that, and the code generator need not.
-  void revealOpaqueValues() const {
-    for (LLVMValueRef f = LLVMGetFirstFunction(module_.get()); f; f = LLVMGetNextFunction(f)) {
-      size_t length = 0;
-      const char* name = LLVMGetValueName2(f, &length);
-      const std::string_view prefix = "opaque.";
-      if (std::string_view(name, length).rfind(prefix, 0) != 0) continue;
-      // This code generator simplifies IR too, so it gets an intrinsic that it turns into a move.
-      if (target_.triple.rfind("nvptx", 0) == 0) {
-        const std::string move = "llvm.nvvm.move." + std::string(name + prefix.size(), length - prefix.size());
-        LLVMSetValueName2(f, move.c_str(), move.size());
-        continue;
-      }
-      while (LLVMUseRef use = LLVMGetFirstUse(f)) {
-        LLVMValueRef call = LLVMGetUser(use);
-        LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, 0));
-        LLVMInstructionEraseFromParent(call);
-      }
-    }
   }
 
   Buffer emit(LLVMCodeGenFileType fileType) const {

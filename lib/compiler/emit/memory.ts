@@ -11,6 +11,7 @@ import type { Run } from '../passes/runs';
 import { bytesPerItem } from '../passes/streaming';
 import type { Memory } from '../world';
 import type { Gang } from './gang';
+import { opaque } from './opaque';
 import { copyRunsSafely, readRuns, transpose } from './runs';
 import { lookUp, type Table } from './tables';
 import { constant, elementOf, scalarType, undefinedOf, upTo, vectorType, zero, type Operand } from './writer';
@@ -170,7 +171,8 @@ export class ArrayAccess {
     return gang.writer.binary(
       'add',
       gang.writer.binary('mul', vector, Number(gang.around.copies.name)),
-      gang.ramp(zero(elementOf(vector.type)), 1),
+      // LLVM 14 gives a choice between two vectors of unequal constants a mask of the wrong size, once it is widened.
+      opaque(gang.writer, gang.ramp(zero(elementOf(vector.type)), 1)),
     );
   }
 

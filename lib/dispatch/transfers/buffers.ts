@@ -83,7 +83,7 @@ function* fillStorage(shapes: Shapes, entry: Gathered, length: number, places?: 
         used += second[place] = (others[k] as string).length;
       });
       if (used > MOST_UNITS) throw refusal('strings hold over 2^30 characters');
-      shapes.texts.set(kind.units.addressSlot, others);
+      shapes.noteTexts(kind.units, others);
       const bytes = Buffer.from(allocate(shapes, kind.units, used).buffer);
       yield* inBatches(count, (from, to) => {
         let [text, start] = ['', -1];

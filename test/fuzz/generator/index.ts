@@ -4,7 +4,7 @@ import { anyCaller, type Caller } from './calls';
 import { anyTypes, arrays, CAPTURES } from './data';
 import { OWNED, SHARED } from './fixtures';
 import { channelOf } from './indices';
-import { largeScenario } from './large';
+import { foldScenario, largeScenario } from './large';
 import { number } from './numbers';
 import { DECLARATIONS } from './objects';
 import { pixelScenario } from './pixels';
@@ -14,6 +14,8 @@ import { anyHabit } from './sharing';
 import { BODY_MARK, braced, scenarioOf } from './source';
 import { functionDeclaration, sequence, specialStatements, store } from './statements';
 
+const LARGE_SHARE = 0.001;
+const SPECIAL_SHARE = 0.16;
 const PARTS: Partial<Record<Variable['type'], string[]>> = { record: ['.x', '.y'], list: ['[1]', '.length'] };
 
 function anyFeatures(draw: Choices): Features {
@@ -166,10 +168,7 @@ function smallScenario(draw: Choices, simd: string): string {
 
 export function anyScenario(draw: Choices, simdLevels: readonly string[]): string {
   const simd = draw.pick(simdLevels);
-  return draw.oneOf(
-    [84, () => smallScenario(draw, simd)],
-    [6, () => pixelScenario(draw, simd)],
-    [10, () => rowScenario(draw, simd)],
-    [0.1, () => largeScenario(draw, simd)],
-  );
+  if (draw.chance(LARGE_SHARE)) return largeScenario(draw, simd);
+  if (!draw.chance(SPECIAL_SHARE)) return smallScenario(draw, simd);
+  return draw.oneOf([6, () => pixelScenario(draw, simd)], [10, () => rowScenario(draw, simd)], [0.2, () => foldScenario(draw, simd)]);
 }

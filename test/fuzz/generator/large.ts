@@ -1,4 +1,5 @@
-/** Scenarios whose output is too large for the cache. Each takes about a second, so they are rare and simple. */
+/** Scenarios with enough items to bypass the cache, or to be totalled with no buffer. They are slow, so rare and simple. */
+import { WORTH_FUSING } from '../../../dist/dispatch/loops/windows';
 import type { Choices } from '../choices';
 import { BODY_MARK, braced, scenarioOf } from './source';
 
@@ -31,5 +32,24 @@ export function largeScenario(draw: Choices, simd: string): string {
     `const out = view(${type}, n * ${channels}, whole, ${draw.below(8)});`,
     ...braced(`const body = (${params}) =>`, [BODY_MARK, flat, ...braced(guard, stores)], ';'),
     `await check({ whole }, () => parallelFor(${range}, body, { threads: ${draw.between(1, 3)} }));`,
+  ]);
+}
+
+export function foldScenario(draw: Choices, simd: string): string {
+  const [type] = draw.pick(OUTPUTS);
+  const value = draw.pick(['a[i]', 'a[i] * a[i]', 'a[i + 1] - a[i]', 'a[i] > 0 ? 1 : -0', '1 + a[i] / 1e9', 'a[i * 2 % n] / 3']);
+  const rest = `body, (a, b) => a ${draw.pick(['+', '+', '*'])} b, ${draw.pick(['0', '1', '-0', '0.1'])}`;
+  const options = `{ threads: ${draw.between(1, 3)} }`;
+  const call = draw.pick([
+    `parallelReduce(n, ${rest}, ${options})`,
+    `parallelReduce({ start: 5, end: n }, ${rest}, ${options})`,
+    `void parallelScan(n, ${rest}, out, ${options})`,
+  ]);
+  return scenarioOf(simd, [
+    `const n = ${WORTH_FUSING + draw.pick([5, 4096, 4097, 9000])};`,
+    `const a = array(${type}, n + ${draw.below(2)}, (k) => ((k % 1021) - 300) / 7);`,
+    `const out = array(${draw.pick(OUTPUTS)[0]}, n, () => 1);`,
+    ...braced('const body = (i) =>', [BODY_MARK, `return ${value};`], ';'),
+    `await check({ out }, () => ${call});`,
   ]);
 }
