@@ -26,6 +26,11 @@ test('generated kernels give what V8 gives', async () => {
     'a counter or an extreme is a reduction',
     'a histogram has private copies',
     'the lanes are 16 bits wide',
+    'each lane reads neighbouring elements at once',
+    'a walk along a row takes several rounds at a time',
+    'several rows share their loads',
+    'independent',
+    'toDevice',
     'a variable that items overwrite is private to each',
   ]) {
     expect(tally.share(trait), trait).toBeGreaterThan(0);

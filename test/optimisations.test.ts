@@ -42,16 +42,28 @@ describe('whole gangs', () => {
     expect(gangLoop(planOf(300))).not.toMatch(/x i16>/);
   });
 
-  it.skipIf(!targetOf(info().simd!).permutesBytes)('look bytes up in registers', () => {
-    const planOf = (length: number) =>
+  it.skipIf(!targetOf(info().simd!).permutedBytes)('look small tables up in registers', () => {
+    const listingOf = (Type: typeof Int16Array | typeof Float32Array | typeof Float64Array, bytes: number) =>
       parallel((api) => {
-        const [table, out] = [Int8Array.from({ length }, (_, k) => k * 7), new Float64Array(1000)];
-        const bytes = Uint8Array.from(out, (_, k) => k);
-        api.parallelFor(1000, (i) => (out[i] = table[bytes[i]]));
+        const table = new Type(bytes / Type.BYTES_PER_ELEMENT).map((_, k) => k * 7);
+        const [picks, out] = [Int32Array.from({ length: 1000 }, (_, k) => (k % 140) - 2), new Float64Array(1000)];
+        api.parallelFor(1000, (i) => (out[i] = table[picks[i]]));
         return out;
-      }).plan;
-    expect(planOf(256).assembly()).toMatch(/vperm[it]2b/);
-    expect(planOf(255).assembly()).not.toMatch(/vperm[it]2b/);
+      }).plan.ir();
+    for (const Type of [Int16Array, Float32Array, Float64Array]) {
+      for (const bytes of [24, 256]) expect(listingOf(Type, bytes)).toMatch(/vpermi2var/);
+      expect(listingOf(Type, 264)).not.toMatch(/vpermi2var/);
+    }
+  });
+
+  it.skipIf(targetOf(info().simd!).permutedBytes !== 1)('look bytes up in registers', () => {
+    const { plan } = parallel((api) => {
+      const [table, out] = [Int8Array.from({ length: 300 }, (_, k) => k * 7), new Float64Array(1000)];
+      const bytes = Uint8Array.from(out, (_, k) => k);
+      api.parallelFor(1000, (i) => (out[i] = table[bytes[i]]));
+      return out;
+    });
+    expect(plan.assembly()).toMatch(/vperm[it]2b/);
   });
 
   it.each([1, 3])('of a transposition run in tiles, on %i threads', (threads) => {

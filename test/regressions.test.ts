@@ -1,5 +1,6 @@
 // Corners of objects, aliasing and recursion in which a compiled loop can easily differ from the plain one.
 import { describe, expect, test } from 'vitest';
+import { configure, info } from '../dist';
 import type { Api } from '../dist/testing';
 import { agree, compiled, parallel } from './support/check';
 
@@ -363,4 +364,62 @@ test('a sign times a large constant keeps all its bits', () => {
     return out;
   });
   expect(result[0]).toBe(4294967295n);
+});
+
+test('picks between two constants by a comparison with NaN', () => {
+  const { result } = compiled(({ parallelFor }) => {
+    const [values, out] = [new Float64Array(1), new Int32Array(1)];
+    const nothing = () => NaN;
+    parallelFor(1, (i) => (out[i] = Math.fround(1 + (nothing() !== values[i] ? 1 : 255))));
+    return out;
+  });
+  expect(result[0]).toBe(2);
+});
+
+test.each(info().simdLevels)('compiles a histogram whose bin is a comparison of doubles, on %s', (simd) => {
+  configure({ simd });
+  try {
+    const { result } = compiled(({ parallelFor }) => {
+      const [bins, out] = [new Int32Array(16), new Int32Array(200)];
+      parallelFor(200, (i) => {
+        bins[+(1 / i < 0) & 15] += i;
+        out[i] = i;
+      });
+      return bins;
+    });
+    expect(result[0]).toBe(19900);
+  } finally {
+    configure({ simd: info().simdLevels[0] });
+  }
+});
+
+test.each([
+  ['cannot be written', { value: 1, writable: false }],
+  ['cannot be written, and is undefined', { value: undefined, writable: false }],
+  ['has only a setter', { set() {} }],
+  ['has a getter', { get: () => 1, set() {} }],
+])('a plain array with an element that %s is left to V8', (_, descriptor) => {
+  const { plan } = agree(({ parallelFor }) => {
+    const out = Object.defineProperty(new Array(100).fill(0), 40, { ...descriptor, configurable: true });
+    try {
+      parallelFor(100, (i) => (out[i] = i / 2));
+    } catch (error) {
+      return [String(error), ...out.slice(0, 41)];
+    }
+    return [...out];
+  });
+  expect(plan.engine).toBe('js');
+});
+
+test('a view that was out of bounds at one call has its own elements at the next', () => {
+  const { result } = compiled(({ parallelFor }) => {
+    const buffer = new ArrayBuffer(400, { maxByteLength: 400 });
+    const view = new Int32Array(buffer, 200, 50);
+    for (const bytes of [0, 400, 100, 400]) {
+      buffer.resize(bytes);
+      parallelFor(50, (i) => (view[i] = bytes + i));
+    }
+    return new Int32Array(buffer);
+  });
+  expect([result[0], result[50]]).toEqual([0, 400]);
 });

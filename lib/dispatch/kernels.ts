@@ -157,8 +157,8 @@ export class Kernels {
     }
     if (!order.mayCompile) return { kind: 'cold' };
     if (!hasHeadroom()) return refused(DEEP_STACK);
-    // Lowering takes no breaks, so a call that must have them looks at all the data only if a glance was not enough.
-    for (const thorough of order.loop.supervisor ? [false, true] : [true]) {
+    // Looking at all the data costs as much as copying it, and takes no breaks. A glance is mostly enough.
+    for (const thorough of [false, true]) {
       const prepared = yield* use(...this.add(order, thorough), order);
       if (prepared) return prepared;
     }

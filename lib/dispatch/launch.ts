@@ -127,7 +127,8 @@ function* runAsTask(
 function runHere(given: LaunchArguments, openMp: boolean): number {
   const started = performance.now();
   const [code, slots, begin, end, chunk, threads] = given;
-  if (!addon().launch(code, slots, begin, end, chunk, threads, openMp, heartbeat)) throw new Error('The thread was terminated during a loop');
+  if (!addon().launch(code, slots, begin, end, chunk, threads, openMp, heartbeat))
+    throw new Error('The thread was terminated during a loop');
   return (performance.now() - started) * threads;
 }
 

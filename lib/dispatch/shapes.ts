@@ -9,7 +9,15 @@ import type { Memory, ObjectShape, Reference, Shape, TextShape } from '../compil
 import { builtinName } from './builtins';
 import type { AnyFunction } from './closure';
 import { residentOf, type Resident } from './gpu/residents';
-import { arrayClassOf, bufferOfView, bytesOfView, isSharedMemory, lengthOf, rememberedSourceOf, type TypedArray } from './intrinsics';
+import {
+  arrayClassOf,
+  bufferOfView,
+  bytesOfView,
+  isSharedMemory,
+  lengthOf,
+  rememberedSourceOf,
+  type TypedArray,
+} from './intrinsics';
 import type { Loop } from './loop';
 import { ENGINE, IN_KERNEL, mirrorOf, type Mirror } from './mirrors';
 

@@ -94,11 +94,10 @@ export function remainderOfDoubles(step: Step, value: Value): Value {
     known.range(arg).integer && isWithin(known.bounds, known.range(arg), -(2 ** 52), 2 ** 52);
   if (byPowerOfTwo || value.args.every(isSmallInteger)) {
     // Here the quotient never rounds up to the next integer, and its product with b is exact.
-    const rest = builder.binary(
-      'sub',
-      a,
-      builder.binary('mul', builder.unary('trunc', builder.binary('div', a, b)), b),
-    );
+    const whole = builder.unary('trunc', builder.binary('div', a, b));
+    const rest = target.fma
+      ? builder.value('fma', 'f64', [whole, builder.unary('neg', b), a])
+      : builder.binary('sub', a, builder.binary('mul', whole, b));
     return step.types.showsZeroSign(value) ? builder.binary('copysign', rest, a) : rest;
   }
   if (!target.fma || (a.invariant && b.invariant)) return builder.binary('rem', a, b);

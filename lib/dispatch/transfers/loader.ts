@@ -35,6 +35,9 @@ const MOST_PUSHES = 2 ** 24;
 /** In milliseconds: about the least that it takes to check and copy a place, and to look up an object's row. */
 const PLACE_TIME = 12e-6;
 const IDENTITY_TIME = 50e-6;
+/** A map of more objects than this no longer fits the cache. */
+const MOST_CACHED_IDENTITIES = 2 ** 17;
+const DISTANT_IDENTITY_TIME = 300e-6;
 
 /** Copying the data would take longer than V8 needs for the loop. */
 export class CostlyCopy extends Error {}
@@ -138,14 +141,25 @@ export class Loader {
     return this.gathered.get(storage) ?? this.gathered.set(storage, new Gathered(column)).get(storage)!;
   }
 
-  private expect(time: number): void {
+  /** `later` will be counted when its turn comes, but is no reason to wait for that. */
+  private expect(time: number, later = 0): void {
     this.expectedTime += time;
-    if (this.expectedTime > this.reading.call.timeInV8) throw new CostlyCopy();
+    if (this.expectedTime + later > this.reading.call.timeInV8) throw new CostlyCopy();
+  }
+
+  private timeForRows({ id, columns }: Table, count: number): number {
+    const isLarge = Math.max(count, this.rows[id].length) > MOST_CACHED_IDENTITIES;
+    const identity = !this.numbers[id] ? 0 : isLarge ? DISTANT_IDENTITY_TIME : IDENTITY_TIME;
+    return count * (PLACE_TIME * (columns.size + 1) + identity);
+  }
+
+  private timeForChildren({ storage: { kinds } }: Elements, count: number): number {
+    return kinds.length === 1 && kinds[0].is === 'row' ? this.timeForRows(kinds[0].table, count) : 0;
   }
 
   private *gatherRows(table: Table, rows: readonly object[]): Steps {
     const { columns, elements } = table;
-    this.expect(rows.length * (PLACE_TIME * (columns.size + 1) + (this.numbers[table.id] ? IDENTITY_TIME : 0)));
+    this.expect(this.timeForRows(table, rows.length));
     for (const [name, column] of columns) {
       const entry = this.entryOf(column);
       this.accessTo(column, column.key).read(rows, 0, rows.length, entry, this.sorter(entry, table, name));
@@ -166,7 +180,7 @@ export class Loader {
       entry.stride = Math.max(entry.stride, room);
       start += length;
       if (!isCopied) continue;
-      this.expect(PLACE_TIME * room);
+      this.expect(PLACE_TIME * room, this.timeForChildren(elements, length));
       if (length > Math.max(LONGEST_SPARSE, 16 * this.reading.loop.total) && !(length >>> 1 in row))
         throw refusal('a plain array is very long and sparse');
       const count = Math.min(room, this.limit);

@@ -51,21 +51,29 @@ let count = 0;
 /** Statements that leave the place's value in `value`. */
 function reading({ isRead, isWritten }: Column, route: Route, name: string): string {
   if (typeof route === 'object') return 'value = route.get(object);';
-  // Asking for a getter makes no descriptor, and an array's prototypes are known to have no elements.
-  if (route === undefined && !isWritten) {
+  const lacking = `
+    if (!isExtensible(object)) throw refusal('an object that the loop writes is frozen or sealed');
+    entry.isLacking = true;`;
+  const frozen = `throw refusal('an object that the loop writes is frozen');`;
+  // An element's descriptor takes five times as long as these steps. An array's prototypes are known to have no elements.
+  // With no getter, only `undefined` can hide a setter, and any other value can be assigned again unseen.
+  if (route === undefined) {
     return `
-      if (lookUpGetter.call(object, k) !== undefined) throw refusal('an array has an element with a getter');
-      value = object[k];
-      if (value === undefined && !(k in object)) value = NOTHING;`;
+      if (k in object) {
+        if (lookUpGetter.call(object, k) !== undefined) throw refusal('an array has an element with a getter');
+        const held = object[k];
+        if (${isWritten} && held === undefined && !describe(object, k).writable) ${frozen}
+        if (${isWritten} && held !== undefined) try { object[k] = held; } catch { ${frozen} }
+        if (${isRead}) value = held;
+      } else if (${isWritten}) {${lacking}}`;
   }
   return `
-    const found = ${route === undefined ? 'k in object ? describe(object, k) : undefined' : `describe(object, ${name})`};
+    const found = describe(object, ${name});
     if (found === undefined) {
-      if (${isWritten} && !isExtensible(object)) throw refusal('an object that the loop writes is frozen or sealed');
-      entry.isLacking = true;
+      if (${isWritten}) {${lacking}}
     } else {
       if (found.writable === undefined) throw refusal('an object in an array has a getter or a setter of its own');
-      if (${isWritten} && !found.writable) throw refusal('an object that the loop writes is frozen');
+      if (${isWritten} && !found.writable) ${frozen}
       if (${isRead}) value = found.value;
     }`;
 }

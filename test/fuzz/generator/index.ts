@@ -170,5 +170,9 @@ export function anyScenario(draw: Choices, simdLevels: readonly string[]): strin
   const simd = draw.pick(simdLevels);
   if (draw.chance(LARGE_SHARE)) return largeScenario(draw, simd);
   if (!draw.chance(SPECIAL_SHARE)) return smallScenario(draw, simd);
-  return draw.oneOf([6, () => pixelScenario(draw, simd)], [10, () => rowScenario(draw, simd)], [0.2, () => foldScenario(draw, simd)]);
+  return draw.oneOf(
+    [6, () => pixelScenario(draw, simd)],
+    [10, () => rowScenario(draw, simd)],
+    [0.2, () => foldScenario(draw, simd)],
+  );
 }

@@ -37,7 +37,14 @@ export function largeScenario(draw: Choices, simd: string): string {
 
 export function foldScenario(draw: Choices, simd: string): string {
   const [type] = draw.pick(OUTPUTS);
-  const value = draw.pick(['a[i]', 'a[i] * a[i]', 'a[i + 1] - a[i]', 'a[i] > 0 ? 1 : -0', '1 + a[i] / 1e9', 'a[i * 2 % n] / 3']);
+  const value = draw.pick([
+    'a[i]',
+    'a[i] * a[i]',
+    'a[i + 1] - a[i]',
+    'a[i] > 0 ? 1 : -0',
+    '1 + a[i] / 1e9',
+    'a[i * 2 % n] / 3',
+  ]);
   const rest = `body, (a, b) => a ${draw.pick(['+', '+', '*'])} b, ${draw.pick(['0', '1', '-0', '0.1'])}`;
   const options = `{ threads: ${draw.between(1, 3)} }`;
   const call = draw.pick([

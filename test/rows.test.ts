@@ -1,0 +1,160 @@
+// Items that walk along rows, gather neighbours or share loads with other rows: V8's results, by the quick way.
+import { afterEach, describe, expect, it } from 'vitest';
+import { configure, info } from '../dist';
+import { compiled, parallel } from './support/check';
+
+const RUNS = 'each lane reads neighbouring elements at once';
+const WALKS = 'a walk along a row takes several rounds at a time';
+const JAMS = 'several rows share their loads';
+const GATHERS = /llvm\.masked\.(gather|scatter)/;
+
+const TYPES = [Uint8Array, Int16Array, Float32Array, Float64Array];
+const filled = <T>(Type: { from(list: number[]): T }, length: number): T =>
+  Type.from(Array.from({ length }, (_, k) => (k * 37) % 101));
+const count = (text: string, pattern: RegExp) => text.split('\n').filter((line) => pattern.test(line)).length;
+
+afterEach(() => configure({ simd: info().simdLevels[0] }));
+
+describe.each(info().simdLevels)('on %s', (simd) => {
+  it.each(TYPES)('a filter runs along rows of every length, of a %o', (Type) => {
+    configure({ simd });
+    const { plans } = parallel(({ parallelFor }) =>
+      [100, 101, 103, 107].map((width) => {
+        const [rows, out] = [filled(Type, 37 * width), new Type(37 * width)];
+        parallelFor(37, (y) => {
+          let level = 0;
+          for (let x = 0; x < width; x++) out[y * width + x] = level = level * 0.5 + rows[y * width + x] * 0.25;
+        });
+        return out;
+      }),
+    );
+    for (const plan of plans) expect(plan.notes).toEqual(expect.arrayContaining([WALKS, RUNS]));
+  });
+
+  it.each(TYPES)('neighbours are read up to both ends of a %o, and past them', (Type) => {
+    configure({ simd });
+    const { plan } = parallel(({ parallelFor }) => {
+      const [points, out] = [filled(Type, 900), new Float64Array(1000)];
+      const picks = Int32Array.from(out, (_, k) => (k < 500 ? k % 300 : ((k * 7) % 906) / 3 - 1));
+      parallelFor(1000, (i) => {
+        const p = 3 * picks[i];
+        out[i] = Math.sqrt(points[p + 1] ?? 0.5) / Math.sqrt(points[p - 1] ?? 2) + Math.sqrt(points[p + 2] ?? 3);
+      });
+      return out;
+    });
+    expect(plan.ir('avx512')).not.toMatch(GATHERS);
+  });
+
+  it.each([1, 3])('the rows of a product share their loads, even in place, on %i threads', (threads) => {
+    configure({ simd });
+    const { plans } = parallel(
+      ({ parallelFor }) =>
+        [4, 7, 70].map((h) => {
+          const [w, depth] = [75, 70];
+          const [a, b, c] = [h * depth, depth * w, h * w].map((length) => filled(Float64Array, length));
+          parallelFor([h, w], (y, x) => {
+            let sum = 0;
+            for (let k = 0; k < depth; k++) sum += (a[y * depth + k] / 7) * b[k * w + x];
+            c[y * w + x] += sum;
+          });
+          return c;
+        }),
+      { threads },
+    );
+    for (const plan of plans) expect(plan.notes).toContain(JAMS);
+  });
+});
+
+it('a walk through a string may start before it and end after it', () => {
+  const { plan } = parallel(({ parallelFor }) => {
+    const text = 'a few short words \u2603 '.repeat(100);
+    const [starts, out] = [Int32Array.from({ length: 102 }, (_, k) => k * 21 - 9 + (k % 5)), new Int32Array(101)];
+    parallelFor(101, (i) => {
+      let hash = 0;
+      for (let k = starts[i]; k < starts[i + 1]; k++) hash = (Math.imul(hash, 31) + text.charCodeAt(k)) | 0;
+      out[i] = hash;
+    });
+    return out;
+  });
+  expect(plan.notes).toContain(WALKS);
+});
+
+it('a walk ends where its counter would next overflow', () => {
+  const { result } = parallel(({ parallelFor }) => {
+    const [rows, out] = [filled(Float32Array, 6400), new Float64Array(64)];
+    const firsts = Int32Array.from(out, (_, k) => 2147483647 - k);
+    parallelFor(64, (i) => {
+      let sum = 0;
+      for (let k = firsts[i], at = 100 * i; k < 2147483647; k++) sum += rows[at++] + 1;
+      out[i] = sum;
+    });
+    return out;
+  });
+  expect(result[0]).toBe(0);
+});
+
+it('the channels of a pixel are scattered together', () => {
+  const { plan } = parallel(({ parallelFor }) => {
+    const [from, to] = [filled(Uint8Array, 4 * 50 * 60), new Uint8Array(4 * 50 * 60)];
+    parallelFor([50, 60], (y, x) => {
+      if (from[4 * (y * 60 + x)] < 9) return;
+      for (let c = 0; c < 4; c++) to[4 * (x * 50 + y) + c] = Math.sqrt(from[4 * (y * 60 + x) + c]);
+    });
+    return to;
+  });
+  expect(plan.ir('avx512')).not.toMatch(GATHERS);
+});
+
+describe('a load that a loop does not change', () => {
+  const scenario = (overlaps: boolean) =>
+    compiled(({ parallelFor }) => {
+      const out = new Int32Array(2000).fill(3);
+      const [limits, picks] = [overlaps ? out : filled(Int32Array, 2000), filled(Int32Array, 1000)];
+      parallelFor(1000, (i) => {
+        let sum = 0;
+        for (let k = 0; k < 100; k++) {
+          if (sum > limits[picks[i]]) sum = Math.sqrt(sum);
+          out[i] = sum += Math.sqrt(limits[picks[i]] + k);
+        }
+      });
+      return out;
+    });
+
+  it('is made once, before it', () => {
+    const loops = scenario(false)
+      .plan.ir('avx512')
+      .match(/^loop\d+:[^]*?br .*!llvm\.loop/gm)!;
+    expect(loops.map((loop) => count(loop, GATHERS))).toEqual(loops.map(() => 0));
+  });
+
+  it('stays in it if another view writes the element', () => {
+    expect(scenario(true).plan.parallel).toBe(false);
+  });
+});
+
+it('each row can be sorted in place, in parallel', () => {
+  const { result } = parallel(({ parallelFor }) => {
+    const rows = filled(Float32Array, 16 * 50);
+    parallelFor(50, (row) => {
+      const first = 16 * row;
+      for (let a = 1; a < 16; a++) {
+        const value = rows[first + a];
+        let b = a - 1;
+        for (; b >= 0 && rows[first + b] > value; b--) rows[first + b + 1] = rows[first + b];
+        rows[first + b + 1] = value;
+      }
+    });
+    return rows;
+  });
+  expect(result.slice(16, 32)).toEqual(result.slice(16, 32).sort());
+});
+
+it('a dear branch is skipped when no lane takes it, however it is split up', () => {
+  const { plan } = parallel(({ parallelMap }) =>
+    parallelMap(filled(Float64Array, 1000), (x) => {
+      if (x > 99) for (const by of [3, 5, 7, 9]) if (x > 50 + by) x = (((x * by - 1) * by - 2) * by - 3) * by;
+      return x;
+    }),
+  );
+  expect(plan.ir('avx512')).toMatch(/bitcast <\d+ x i1> .* to i\d+\n.*icmp ne i\d+ .*\n\s*br i1/);
+});
