@@ -207,7 +207,7 @@ describe('a failure is an Error, and compiling still works after', () => {
   });
 });
 
-test('the GPU target gets a product of two bits', () => {
+it('the GPU target gets a product of two bits', () => {
   const ir = `define i32 @kernel(i32 %a, i32 %b) {
     %x = trunc i32 %a to i1
     %y = trunc i32 %b to i1
@@ -215,5 +215,5 @@ test('the GPU target gets a product of two bits', () => {
     %result = select i1 %both, i32 %a, i32 7
     ret i32 %result
   }`;
-  expect(addon().assemble(ir, GPU_TARGET, '')).toMatch(/and\./);
+  expect(assemble(ir, GPU_TARGET, '')).toMatch(/and\./);
 });
