@@ -1,11 +1,21 @@
 import { expect, test } from 'vitest';
-import { fuzz } from './fuzz/campaign';
+import { fuzz, type Campaign } from './fuzz/campaign';
 
-test('generated kernels give what V8 gives', async () => {
+async function tallyOf(kernels: Pick<Campaign, 'count' | 'matching'>) {
   const failures: string[] = [];
   const onFailure = (program: string) => failures.push(program);
-  const tally = await fuzz({ seed: 1, count: 250, processes: 2, shrinkSeconds: 30, onFailure });
+  const tally = await fuzz({ ...kernels, seed: 1, processes: 2, shrinkSeconds: 30, onFailure });
   if (failures.length > 0) expect.fail(`This program fails:\n\n${failures[0]}`);
+  return tally;
+}
+
+test('generated products of matrices give what V8 gives', async () => {
+  const tally = await tallyOf({ count: 1000, matching: /sums\[y/ });
+  expect(tally.share('several rows share their loads')).toBeGreaterThan(0);
+});
+
+test('generated kernels give what V8 gives', async () => {
+  const tally = await tallyOf({ count: 250 });
 
   // Agreement means little unless the kernels reach the optimisations.
   expect(tally.share('compiled')).toBeGreaterThan(0.8);
@@ -28,7 +38,6 @@ test('generated kernels give what V8 gives', async () => {
     'the lanes are 16 bits wide',
     'each lane reads neighbouring elements at once',
     'a walk along a row takes several rounds at a time',
-    'several rows share their loads',
     'independent',
     'toDevice',
     'a variable that items overwrite is private to each',

@@ -152,7 +152,11 @@ it('each row can be sorted in place, in parallel', () => {
 it('a dear branch is skipped when no lane takes it, however it is split up', () => {
   const { plan } = parallel(({ parallelMap }) =>
     parallelMap(filled(Float64Array, 1000), (x) => {
-      if (x > 99) for (const by of [3, 5, 7, 9]) if (x > 50 + by) x = (((x * by - 1) * by - 2) * by - 3) * by;
+      if (x < 99) return x;
+      for (const by of [3, 5, 7, 9]) {
+        x = ((((((x * by - 1) * by - 2) * by - 3) * by - 4) * by - 5) * by - 6) * by;
+        if (x < by) return -x;
+      }
       return x;
     }),
   );

@@ -54,8 +54,10 @@ function walkOf(loop: Loop, lanes: Lanes): Walk | undefined {
   if (exit?.kind !== 'break' || exit.condition.op !== 'not' || collect(body, 'loop').length > 0) return undefined;
   // The undo log has room for each store once in a round.
   if (accessesIn(body).some((access) => access.kind === 'store' && access.undoable)) return undefined;
+  // A counter that never wraps leaves less than a batch of rounds, once the last of a batch would.
   const counter = loop.carried.find(
-    (each) => stepOfCarried(loop, each) === 1 && isUpperLimit(exit.condition.args[0], each, loop),
+    (each, k) =>
+      loop.next[k].detail.exact && stepOfCarried(loop, each) === 1 && isUpperLimit(exit.condition.args[0], each, loop),
   );
   const walking = body
     .filter(isAccess)
