@@ -162,3 +162,35 @@ it('a dear branch is skipped when no lane takes it, however it is split up', () 
   );
   expect(plan.ir('avx512')).toMatch(/bitcast <\d+ x i1> .* to i\d+\n.*icmp ne i\d+ .*\n\s*br i1/);
 });
+
+it('a store is not merged across an atomic, which may publish it', () => {
+  const { plan } = compiled(({ parallelFor }) => {
+    const [data, ready] = [2000, 100].map((length) => new Int32Array(new SharedArrayBuffer(4 * length)));
+    parallelFor(100, (i) => {
+      data[20 * i] = 12345;
+      Atomics.store(ready, i, 1);
+      data[20 * i + 1] = 54321;
+    });
+    return [...data, ...ready];
+  });
+  expect(
+    plan
+      .ir()
+      .match(/12345|seq_cst|54321/g)!
+      .join(),
+  ).toMatch(/^(12345,seq_cst,54321,?)+$/);
+});
+
+it('merged stores that reach into the next item keep all their values', () => {
+  const { result } = compiled(({ parallelFor }) => {
+    const out = new Int32Array(73);
+    parallelFor(32, (i) => {
+      const twice = i * 33554434 - i * 33554432;
+      out[2 * i] = 1;
+      out[twice + 1] = 1;
+      out[twice + 2] = 1;
+    });
+    return out;
+  });
+  expect(result[64]).toBe(1);
+});

@@ -74,7 +74,7 @@ export interface Compilation extends Pick<
   /** The positions that a chunk needs for its tiles to pay, or zero. */
   readonly band: number;
   /** The positions of the rows that run in step, or zero. A chunk that splits them runs some rows several times. */
-  readonly grain: number;
+  readonly inStep: number;
   readonly canBail: boolean;
   /** A bailed item may do anything at all. */
   readonly hasOpaqueBails: boolean;
@@ -215,7 +215,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     mirrored,
     lanes: main.width,
     cost: cost / rowsInStep,
-    grain: jammed ? rowsInStep * rowLength : 0,
+    inStep: jammed ? rowsInStep * rowLength : 0,
     band: tiled ? TILE_ROWS * rowLength : 0,
     inOrder,
     canBail: bails,

@@ -66,7 +66,7 @@ export interface Launched {
 }
 
 function chunkFor(
-  { compilation: { lanes, band, grain: rows }, timePerPosition }: Variant,
+  { compilation: { lanes, band, inStep }, timePerPosition }: Variant,
   positions: number,
   threads: number,
   isSupervised: boolean,
@@ -78,7 +78,7 @@ function chunkFor(
     chunk = Math.min(Math.max(fair, SHORTEST_CHUNK / timePerPosition), positions / threads);
   }
   if (!isSupervised) chunk = Math.max(chunk, Math.min(band, positions / (threads * BANDS_PER_THREAD)));
-  const grain = rows > 0 && chunk >= rows ? rows : chunk >= 4 * ALIGNED_ITEMS ? ALIGNED_ITEMS : lanes;
+  const grain = inStep > 0 && chunk >= inStep ? inStep : chunk >= 4 * ALIGNED_ITEMS ? ALIGNED_ITEMS : lanes;
   return Math.ceil(chunk / grain) * grain;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "jit/llvm.h"
 
@@ -25,6 +26,7 @@ void replaceProductOfBits(LLVMValueRef product, LLVMContextRef context) {
   LLVMPositionBuilderBefore(builder.get(), product);
   LLVMReplaceAllUsesWith(product,
                          LLVMBuildAnd(builder.get(), LLVMGetOperand(product, 0), LLVMGetOperand(product, 1), ""));
+  LLVMInstructionEraseFromParent(product);
 }
 
 }  // namespace
@@ -52,7 +54,8 @@ void revealOpaqueValues(LLVMModuleRef module, const MachineTarget& target) {
 void avoidCodeGeneratorFaults(LLVMModuleRef module) {
   for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(f); block; block = LLVMGetNextBasicBlock(block)) {
-      for (LLVMValueRef each = LLVMGetFirstInstruction(block); each; each = LLVMGetNextInstruction(each)) {
+      for (LLVMValueRef next = LLVMGetFirstInstruction(block); next;) {
+        LLVMValueRef each = std::exchange(next, LLVMGetNextInstruction(next));
         const LLVMOpcode opcode = LLVMGetInstructionOpcode(each);
         if (opcode == LLVMFCmp) moveConstantRight(each);
         if (opcode == LLVMMul) replaceProductOfBits(each, LLVMGetModuleContext(module));

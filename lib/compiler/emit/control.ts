@@ -7,6 +7,7 @@ import {
   collect,
   escapes,
   isTrue,
+  leadingExitOf,
   type Bail,
   type Block,
   type Break,
@@ -203,11 +204,11 @@ export class BodyEmitter {
   }
 }
 
-/** A loop's one exit, if only values without effects come before it, and it has no loop inside. */
-function onlyExitOf({ body }: Loop): Break | undefined {
-  const at = body.findIndex((statement) => statement.kind !== 'value' || statement.op === 'atomic');
-  const [exit, rest] = [body[at], body.slice(at + 1)];
-  if (exit?.kind !== 'break' || isTrue(exit.condition)) return undefined;
+/** A loop's one exit, if it starts with that, and has no loop inside. */
+function onlyExitOf(loop: Loop): Break | undefined {
+  const exit = leadingExitOf(loop);
+  if (!exit || isTrue(exit.condition)) return undefined;
+  const rest = loop.body.slice(loop.body.indexOf(exit) + 1);
   return escapes(rest) || collect(rest, 'loop').length > 0 ? undefined : exit;
 }
 

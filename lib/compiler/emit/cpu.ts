@@ -3,12 +3,13 @@
  * It cuts them into rows, and each row into whole gangs of the main body and what is left for the edge body.
  */
 import { TILE_ROWS } from '../passes/tiles';
+import { upTo } from '../up-to';
 import { Frame } from './frame';
 import type { Surroundings } from './gang';
 import { plainLoop, vectorHints } from './hints';
 import { BUDGET, Polls, uncountedWork } from './polls';
 import { emitGang, indicesAt, quantityOf, type Body, type Program, type Quantity } from './program';
-import { constant, upTo, Writer, type Operand } from './writer';
+import { constant, Writer, type Operand } from './writer';
 
 /** A lighter body is not counted gang by gang. Its rows are cut into stretches that each use up about one budget. */
 const HEAVY_GANG = 256;

@@ -9,12 +9,13 @@ import { MOST_WALKING_LANES } from '../passes/cost';
 import { LONGEST_DENSE_STRIDE, strideOf } from '../passes/lanes';
 import type { Run } from '../passes/runs';
 import { bytesPerItem } from '../passes/streaming';
+import { upTo } from '../up-to';
 import type { Memory } from '../world';
 import type { Gang } from './gang';
 import { opaque } from './opaque';
 import { copyRunsSafely, readRuns, transpose } from './runs';
 import { lookUp, type Table } from './tables';
-import { constant, elementOf, scalarType, undefinedOf, upTo, vectorType, zero, type Operand } from './writer';
+import { constant, elementOf, scalarType, undefinedOf, vectorType, zero, type Operand } from './writer';
 
 type Mask = Operand | undefined;
 

@@ -1,6 +1,7 @@
-/** Reads and writes a short run of elements for each lane, and turns runs into a vector for each element. */
+/** Reads a short run of elements for each lane, and turns the runs into a vector for each element. */
+import { upTo } from '../up-to';
 import { plainLoop } from './hints';
-import { constant, elementOf, undefinedOf, upTo, vectorType, widthOf, type Operand, type Writer } from './writer';
+import { constant, elementOf, undefinedOf, vectorType, widthOf, type Operand, type Writer } from './writer';
 
 /** The vectors end to end. Their number is a power of two. */
 export function concatenate(writer: Writer, vectors: readonly Operand[]): Operand {

@@ -1,8 +1,10 @@
 /** Looks elements up in a table of four registers, with AVX-512's permutations. */
+import { TABLE_BYTES } from '../passes/lanes';
+import { upTo } from '../up-to';
 import { concatenate, slices } from './runs';
-import { constants, elementOf, upTo, vectorType, widthOf, zero, type Operand, type Writer } from './writer';
+import { constants, elementOf, vectorType, widthOf, zero, type Operand, type Writer } from './writer';
 
-const REGISTER_BYTES = 64;
+const REGISTER_BYTES = TABLE_BYTES / 4;
 const SUFFIXES: Record<number, string> = { 1: 'qi', 2: 'hi', 4: 'd', 8: 'q' };
 
 export interface Table {

@@ -69,8 +69,6 @@ export function undefinedOf(type: string): Operand {
   return { type, name: 'undef' };
 }
 
-export const upTo = (count: number): number[] => Array.from({ length: count }, (_, k) => k);
-
 const WEIGHTS = { likely: 'i32 1000, i32 1', rare: 'i32 1, i32 1000' };
 
 /** LLVM's time grows with the square of this. The largest kernel of test/packages.test.ts has a fifth as many. */

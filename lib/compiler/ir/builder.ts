@@ -75,7 +75,7 @@ export class Builder {
     if (op === 'atomic' || op === 'call' || args.length === 0)
       return this.append(this.make(op, type, args, detail, false));
 
-    const memory = detail.array && `${detail.array.addressSlot} ${detail.isSteady ?? this.memoryEpoch}`;
+    const memory = detail.array && `${detail.array.addressSlot} ${detail.isUnwritten ?? this.memoryEpoch}`;
     // What else is known of a load holds wherever an earlier one can be seen.
     const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact} ${detail.isShort} ${memory}`;
     const known = this.invariants.get(key) ?? this.regions.findLast(({ shared }) => shared.has(key))?.shared.get(key);

@@ -140,7 +140,7 @@ export interface Detail {
   /** Of a load: the element is within the array's first 256 bytes. */
   readonly fromTable?: boolean;
   /** Of a load: nothing changes its array while the kernel runs. */
-  readonly isSteady?: boolean;
+  readonly isUnwritten?: boolean;
   /** Of a load: V8 may show its value when it runs the item again, so it counts as a read even if nothing uses it. */
   readonly isKept?: boolean;
 }
@@ -295,6 +295,12 @@ export function isFixedIn(loop: Loop, value: Value, depth = 6): boolean {
   return computes && depth > 0 && value.args.every((arg) => isFixedIn(loop, arg, depth - 1));
 }
 
+/** The break that a loop starts with, if only values without effects come before it. */
+export function leadingExitOf({ body }: Loop): Break | undefined {
+  const first = body.find((statement) => statement.kind !== 'value' || isAtomic(statement));
+  return first?.kind === 'break' ? first : undefined;
+}
+
 /** The comparisons that end a loop. */
 export function exitTests(loop: Loop): Value[] {
   return loop.body
@@ -359,6 +365,10 @@ export function indexOf(access: Access): Value {
 
 export function isAccess(statement: Statement): statement is Access {
   return statement.kind === 'store' || (statement.kind === 'value' && statement.detail.array !== undefined);
+}
+
+export function isAtomic(statement: Statement): boolean {
+  return statement.kind === 'value' && statement.op === 'atomic';
 }
 
 export function guardOf(access: Access): Value {

@@ -6,6 +6,7 @@ import type * as ES from 'estree';
 import { ELEMENTS, type ArrayClass } from '../elements';
 import { numberOf, type Value } from '../ir/ir';
 import type { Form } from '../transfers';
+import { upTo } from '../up-to';
 import type { Captured } from '../world';
 import { obstacleAt, placeOf, unsupported, type Context } from './context';
 import { elementForm } from './conversions';
@@ -153,8 +154,6 @@ export function makeArrayInMemory(cx: Context, node: ES.Node): Local {
   return makeArray(cx, node, []);
 }
 
-const indicesBelow = (length: number): number[] => Array.from({ length }, (_, k) => k);
-
 function indicesOf({ cells }: Local): number[] {
   return [...cells.keys()].filter((key) => typeof key === 'string' && /^\d+$/.test(key)).map(Number);
 }
@@ -240,7 +239,7 @@ export function writeLocalElement(cx: Context, node: ES.Node, array: Local, inde
       builder.bail('opaque', undefined, [], obstacleAt(cx, node, 'may be past the end of a short array', 'use push'));
     return [];
   };
-  const indices = indicesBelow(numberOf(lengthOfLocal(cx, array))!);
+  const indices = upTo(numberOf(lengthOfLocal(cx, array))!);
   if (at === undefined) pick(cx, index, indices, write, miss);
   else if (indices.includes(at + 0)) write(at + 0);
   else miss();
@@ -256,7 +255,7 @@ export function replaceLocalElement(cx: Context, node: ES.Node, array: Local, in
   };
   const [at, count] = [numberOf(index), numberOf(lengthOfLocal(cx, array))];
   if (count === undefined || (at === undefined && count > MOST_CELLS)) moveToMemory(cx, node, array);
-  if (at === undefined) pick(cx, index, indicesBelow(count), write, () => []);
+  if (at === undefined) pick(cx, index, upTo(count), write, () => []);
   else write(at);
 }
 
@@ -264,7 +263,7 @@ export function mayHaveHoles(cx: Context, array: Local): boolean {
   if (array.memory) return array.memory.kinds.some(({ is }) => is === 'absent');
   const count = numberOf(lengthOfLocal(cx, array));
   const mayBeHole = (k: number): boolean => readCell(cx, array, String(k)).some(({ is }) => is === ABSENT);
-  return count === undefined || indicesBelow(count).some(mayBeHole);
+  return count === undefined || upTo(count).some(mayBeHole);
 }
 
 /** `new Array(length)`, or a new typed array. */

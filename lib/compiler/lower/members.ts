@@ -1,6 +1,7 @@
 /** Reads and writes of properties and elements, on every kind of object. */
 import type * as ES from 'estree';
 import { constantOf, type Value } from '../ir/ir';
+import { upTo } from '../up-to';
 import type { Captured, Key, ObjectShape, PrivateKey, Property } from '../world';
 import { known, obstacleAt, placeOf, throwAt, unsupported, type Context } from './context';
 import { FIXED_LENGTHS } from './findings';
@@ -210,13 +211,7 @@ export function readElement(cx: Context, node: ES.Node, given: Simple, index: Va
   if (index.op === 'constant') return at(constantOf(index) as number);
   const length = world.shortLength(array.reference);
   if (length === undefined) return readRowElement(cx, node, rowOfCaptured(cx, array), index);
-  return pick(
-    cx,
-    index,
-    Array.from({ length }, (_, k) => k),
-    at,
-    () => only(builder, ABSENT),
-  );
+  return pick(cx, index, upTo(length), at, () => only(builder, ABSENT));
 }
 
 const isIndex = (name: string): boolean => String(Number(name)) === name;

@@ -1,4 +1,4 @@
-import { accessesIn, arrayOf, writes, type Kernel } from '../ir/ir';
+import { accessesIn, arrayOf, isAtomic, writes, type Access, type Kernel } from '../ir/ir';
 import type { Memory } from '../world';
 import { overlaps } from './dependences';
 
@@ -34,6 +34,11 @@ export class Aliases {
   /** Whether the kernel can read what it stores to this array. */
   isRead(array: Memory): boolean {
     return this.read.has(this.groupOf(array));
+  }
+
+  /** Whether an access must keep its order with those to an array. An atomic may signal to another thread, or wait for it. */
+  mayMeet(access: Access, array: Memory): boolean {
+    return isAtomic(access) || this.groupOf(arrayOf(access)) === this.groupOf(array);
   }
 
   /** Whether no other array of the kernel shares memory with it. */

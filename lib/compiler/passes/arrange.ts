@@ -101,7 +101,7 @@ function layOut(kernel: Kernel, { target, aliases }: Candidates, lanes = inferLa
   return { kernel, lanes, target, isShort: runsShort(kernel, lanes), runs: findRuns(kernel, lanes, aliases) };
 }
 
-/** The best body for a kernel, and what an item then costs. */
+/** The best body for a kernel, and what an item then costs. One lane gains nothing from merged stores, so it is costed first. */
 function bestBody(kernel: Kernel, candidates: Candidates): Choice {
   const lanes = inferLanes(kernel);
   const scalar: Body = { kernel, width: 1, lanes: ONE_LANE, target: candidates.target };

@@ -8,6 +8,7 @@ import {
   collect,
   exitTests,
   indexOf,
+  isAtomic,
   isFixedIn,
   isFloat,
   isTrue,
@@ -87,7 +88,7 @@ function walksWith(loop: Loop, index: Value): boolean {
 
 function accessCost(access: Access, { plan: { width, lanes, target, runs }, masked, loop }: Position): number {
   const { bytes } = arrayOf(access).element;
-  if (access.kind === 'value' && access.op === 'atomic') return ATOMIC * width;
+  if (isAtomic(access)) return ATOMIC * width;
   const shape = strideOf(lanes, arrayOf(access), indexOf(access));
   const writes = access.kind === 'store';
   if (width === 1 || (shape === 0 && !writes)) return ACCESS;

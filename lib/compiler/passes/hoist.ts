@@ -2,7 +2,7 @@
  * Loads of arrays that the kernel never writes are made once: equal ones are shared across stores and loops, and those
  * that a loop does not change move before it. LLVM does neither for a gather or a masked load.
  */
-import { arrayOf, collect, isBefore, type Kernel, type Loop, type Value } from '../ir/ir';
+import { arrayOf, collect, isAtomic, isBefore, type Kernel, type Loop, type Value } from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
 import type { ArrayShape, Memory } from '../world';
 import { Aliases } from './aliases';
@@ -15,13 +15,13 @@ function guardsItself(load: Value, guard = load.args[1]): boolean {
 }
 
 class Hoister extends Rewriter {
-  constructor(private readonly isSteady: (array: Memory) => boolean) {
+  constructor(private readonly isUnwritten: (array: Memory) => boolean) {
     super();
   }
 
   protected override value(value: Value): Value {
-    const isSteady = value.op === 'load' && this.isSteady(arrayOf(value));
-    return super.value(isSteady ? { ...value, detail: { ...value.detail, isSteady } } : value);
+    const isUnwritten = value.op === 'load' && this.isUnwritten(arrayOf(value));
+    return super.value(isUnwritten ? { ...value, detail: { ...value.detail, isUnwritten } } : value);
   }
 
   protected override loop(loop: Loop): void {
@@ -31,7 +31,7 @@ class Hoister extends Rewriter {
       // A BigInt may outgrow its type, and hand to V8 an item that would never have come here.
       const isHarmless =
         op === 'load'
-          ? this.isSteady(arrayOf(value)) && guardsItself(value)
+          ? this.isUnwritten(arrayOf(value)) && guardsItself(value)
           : args.length > 0 && type !== 'bigint' && !['atomic', 'call', 'quot'].includes(op);
       if (isHarmless && args.every((arg) => movable.has(arg) || isBefore(arg, loop))) movable.add(value);
     }
@@ -43,10 +43,10 @@ class Hoister extends Rewriter {
 
 export function hoistLoads(kernel: Kernel, frame: Float64Array): Kernel {
   const aliases = new Aliases(kernel, frame);
-  const synchronises = collect(kernel.root.body, 'value').some(({ op }) => op === 'atomic');
-  const isSteady = (array: Memory): boolean => {
+  const synchronises = collect(kernel.root.body, 'value').some(isAtomic);
+  const isUnwritten = (array: Memory): boolean => {
     const { isShared, isMirror } = array as Partial<ArrayShape>;
     return !array.scope && !isMirror && !(isShared && synchronises) && !aliases.isWritten(array);
   };
-  return new Hoister(isSteady).rewrite(kernel);
+  return new Hoister(isUnwritten).rewrite(kernel);
 }

@@ -2,11 +2,12 @@
  * Has one body run several rows in step, where they all load the same vectors in a loop, as the rows of a matrix
  * product do. Each row gets an index of its own, before the innermost one.
  *
- * Where there are too few rows, the last is given several times. That is harmless: every row makes a load before any
+ * Where a chunk or a band has too few rows left, the last is given several times. That is harmless: every row makes a load before any
  * makes the store that follows it, so the twins see and write the same values.
  */
 import { accessesIn, arrayOf, collect, indexOf, sizeOf, type Kernel, type Statement, type Value } from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
+import { upTo } from '../up-to';
 import { inferLanes, type Lanes } from './lanes';
 
 export const JAMMED_ROWS = 4;
@@ -14,7 +15,7 @@ const MOST_STATEMENTS = 100;
 /** More values than this for each row would not stay in registers. */
 const MOST_CARRIED = 2;
 
-const ROWS = Array.from({ length: JAMMED_ROWS }, (_, row) => row);
+const ROWS = upTo(JAMMED_ROWS);
 
 class Jammer extends Rewriter {
   private readonly copiesByRow = ROWS.map(() => new Map<Value, Value>());

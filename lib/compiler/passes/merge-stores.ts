@@ -4,6 +4,7 @@ import {
   arrayOf,
   escapes,
   indexOf,
+  isAtomic,
   isTrue,
   type Kernel,
   type Statement,
@@ -23,8 +24,8 @@ export function mergeStores(kernel: Kernel, lanes: Lanes, aliases: Aliases): voi
     return arrayOf(access) === store.array && from.base === to.base ? to.offset - from.offset : undefined;
   };
   const touches = (store: Store, access: Store | Value): boolean => {
-    if (aliases.groupOf(arrayOf(access)) !== aliases.groupOf(store.array)) return false;
-    const apart = distance(store, access);
+    if (!aliases.mayMeet(access, store.array)) return false;
+    const apart = isAtomic(access) ? undefined : distance(store, access);
     const length = access.kind === 'store' ? access.values.length : 1;
     return apart === undefined || (apart < store.values.length && apart + length > 0);
   };
@@ -37,7 +38,8 @@ export function mergeStores(kernel: Kernel, lanes: Lanes, aliases: Aliases): voi
   };
 
   function joined(early: Store, late: Statement): Store | undefined {
-    if (late.kind !== 'store' || early.values.length + late.values.length > mostValues(late)) return undefined;
+    if (late.kind !== 'store') return undefined;
+    if (early.values.length + late.values.length > Math.min(mostValues(early), mostValues(late))) return undefined;
     const apart = distance(early, late);
     if (apart === early.values.length) return { ...early, values: [...early.values, ...late.values] };
     return apart === -late.values.length ? { ...late, values: [...late.values, ...early.values] } : undefined;

@@ -5,8 +5,10 @@
 import {
   accessesIn,
   arrayOf,
+  collect,
   escapes,
   indexOf,
+  isAtomic,
   isTrue,
   writes,
   type Access,
@@ -39,7 +41,7 @@ export type Runs = ReadonlyMap<Value, Run>;
 interface Member {
   readonly load: Value;
   readonly offset: number;
-  /** Its place in the list, and how many statements before it may turn lanes off. */
+  /** Its place in the list, and how many statements before it may keep a lane from coming here. */
   readonly at: number;
   readonly exits: number;
 }
@@ -93,12 +95,10 @@ export function findRuns(kernel: Kernel, lanes: Lanes, aliases: Aliases): Runs {
         groups.set(key, [...(groups.get(key) ?? []), { load: statement, offset, at, exits }]);
       }
       if (groups.size === 0) return;
-      if (escapes([statement])) exits++;
-      for (const access of accessesIn([statement])) {
-        const isAtomic = access.kind === 'value' && access.op === 'atomic';
-        const changes = (array: Memory): boolean =>
-          isAtomic || (writes(access) && aliases.groupOf(array) === aliases.groupOf(arrayOf(access)));
-        for (const [key, group] of groups) if (changes(arrayOf(group[0].load)) && groups.delete(key)) close(group);
+      if (escapes([statement]) || collect([statement], 'loop').length > 0) exits++;
+      for (const access of accessesIn([statement]).filter((each) => writes(each) || isAtomic(each))) {
+        for (const [key, group] of groups)
+          if (aliases.mayMeet(access, arrayOf(group[0].load)) && groups.delete(key)) close(group);
       }
     });
     groups.forEach(close);

@@ -10,6 +10,7 @@ import {
   indexOf,
   isAccess,
   isBefore,
+  leadingExitOf,
   sizeOf,
   type Break,
   type Kernel,
@@ -50,8 +51,8 @@ function isUpperLimit(test: Value, counter: Value, loop: Loop): boolean {
 
 function walkOf(loop: Loop, lanes: Lanes): Walk | undefined {
   const { body } = loop;
-  const exit = body.find((statement) => statement.kind !== 'value' || statement.op === 'atomic');
-  if (exit?.kind !== 'break' || exit.condition.op !== 'not' || collect(body, 'loop').length > 0) return undefined;
+  const exit = leadingExitOf(loop);
+  if (exit?.condition.op !== 'not' || collect(body, 'loop').length > 0) return undefined;
   // The undo log has room for each store once in a round.
   if (accessesIn(body).some((access) => access.kind === 'store' && access.undoable)) return undefined;
   // A counter that never wraps leaves less than a batch of rounds, once the last of a batch would.

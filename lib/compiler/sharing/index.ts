@@ -9,6 +9,7 @@ import {
   collect,
   guardOf,
   indexOf,
+  isAtomic,
   isTrue,
   numberOf,
   sizeOf,
@@ -78,7 +79,7 @@ class Planner {
   /** Returns whether the items can now share the array. */
   plan(array: Memory): boolean {
     const accesses = accessesIn(this.analysed.kernel.root.body).filter((access) => arrayOf(access) === array);
-    if (accesses.some((access) => access.kind === 'value' && access.op === 'atomic')) return false;
+    if (accesses.some(isAtomic)) return false;
     const indices = new Set(accesses.map((access) => numberOf(indexOf(access))));
     if (indices.has(undefined))
       return this.planUpdates(array, undefined, accesses) || this.planScratch(array, accesses);
