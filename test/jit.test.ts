@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { GPU_TARGET } from '../dist/dispatch/gpu/device';
 import { addon, type MachineTarget } from '../dist/addon';
 import { inProcess, inWorker, type Library } from './native/isolates';
 import { compile, frameOf, INCREMENT, kernel, loopKernel } from './native/kernels';
@@ -205,15 +204,4 @@ describe('a failure is an Error, and compiling still works after', () => {
     expect(fail).toThrow(message);
     expect(runOn([1], INCREMENT)).toEqual([2]);
   });
-});
-
-it('the GPU target gets a product of two bits', () => {
-  const ir = `define i32 @kernel(i32 %a, i32 %b) {
-    %x = trunc i32 %a to i1
-    %y = trunc i32 %b to i1
-    %both = mul i1 %x, %y
-    %result = select i1 %both, i32 %a, i32 7
-    ret i32 %result
-  }`;
-  expect(assemble(ir, GPU_TARGET, '')).toMatch(/and\./);
 });

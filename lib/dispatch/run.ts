@@ -19,6 +19,8 @@ import { placeOfCall } from './warning';
 
 /** From the first calls of `bench/`. */
 const COMPILE_TIME = 25;
+/** Half of what compiled code saves goes towards compiling again, for a call of another kind. That call pays the rest. */
+const MOST_SAVINGS = 0.8 * COMPILE_TIME;
 /** Loading the compiler and LLVM, and connecting to the inspector. */
 const START_UP_TIME = 45;
 /** Until a body has run this long, V8 has not optimised it, and it looks many times slower than it will be. */
@@ -79,7 +81,10 @@ function learn(
   outcome: Native.Costs,
   spent: number,
 ): void {
-  const { wasCompiled, wasUncounted, overhead, copyTime, compileTime } = outcome;
+  const { wasCompiled, wasUncounted, overhead, compileTime } = outcome;
+  const warmUp = wasCompiled ? Math.min(site.copyWarmUp, 0.75 * outcome.copyTime) : 0;
+  const copyTime = outcome.copyTime - warmUp;
+  if (warmUp > 0) site.copyWarmUp /= 2;
   site.hasTried = true;
   // Code that is too large to repay compiling yet keeps its credit, and waits for more.
   const isPutOff = !wasCompiled && compileTime > manner.allowance;
@@ -94,6 +99,8 @@ function learn(
   site.overhead = Math.max(copyTime, Math.min(overhead, 1.5 * site.overhead + LEAST_OVERHEAD));
   if (wasCompiled && loop.total > from) {
     const perItem = (spent - overhead) / (loop.total - from);
+    const saved = Math.max(0, (loop.total - from) * (site.timePerItem - perItem));
+    site.credit = Math.max(site.credit, Math.min(site.credit + saved / 2, MOST_SAVINGS));
     const most = copyTime > 0 ? Infinity : 1.5 * site.nativeTimePerItem + 0.25 * site.timePerItem;
     site.nativeTimePerItem = Math.min(perItem, most);
     site.nativeItems = loop.total - from;
@@ -153,7 +160,7 @@ export function* runAdaptively(job: Job, done = 0): Steps {
   let lastRate = site.timePerItem || Infinity;
   let [looked, compiled] = [false, false];
   // Copying makes the choice close, so V8 keeps a share of the items, in case it has warmed up since it was timed.
-  const owed = site.copies && !site.usesMirrors ? FORGETTING * total : 0;
+  const owed = site.copies && !site.usesMirrors ? Math.ceil(FORGETTING * total) : 0;
   while (done < total) {
     if (!compiled && done >= owed && repaysOverhead(site, total - done)) {
       const mayCompile = repaysCompiling(site, total - done);
@@ -170,7 +177,7 @@ export function* runAdaptively(job: Job, done = 0): Steps {
         [looked, compiled] = [true, mayCompile && site.compileTime === 0];
       }
     }
-    const until = compiled ? total : Math.min(total, done + stretch);
+    const until = compiled ? total : Math.min(done < owed ? owed : total, done + stretch);
     const started = clockOf(loop);
     const { count } = roundTrips;
     if (supervisor) yield* leaveToV8(job, done, until);

@@ -13,6 +13,8 @@ const MOST_SITES = 512;
 /** In milliseconds. A loop of its own takes about a fiftieth of this to make. */
 const EARNS_OWN_LOOP = 0.5;
 
+const COPY_WARM_UP = 16;
+
 const HEAD = /^[\w$\s]*\(/;
 const LOOPS_OR_CALLS = /\b(?:for|while|new)\b|[\w$.)\]`](?<!\bMath\.\w+|\bif|\breturn)\s*[(`]/;
 
@@ -26,7 +28,7 @@ export class Site {
   nativeItems = 0;
   untimedCalls = 0;
   untimedLaunches = 0;
-  /** The time spent in V8 that no compiling has yet been set against. */
+  /** The time spent in V8, or saved by compiled code, that no compiling has yet been set against. */
   credit = 0;
   /** The time that a warm call takes to read its captures and check its guards. */
   overhead = 0;
@@ -36,6 +38,8 @@ export class Site {
   isWarm = false;
   /** Whether it spent long on copying plain arrays and objects. */
   copies = false;
+  /** How much of the next copy's time may go on warming its code up. */
+  copyWarmUp = COPY_WARM_UP;
   /** Whether it reaches other processes. In V8 a few items then wait for round trips, which no sample shows. */
   usesMirrors = false;
   hasTried = false;

@@ -29,7 +29,7 @@ class Compilation {
       retarget();
       if (!passes.empty()) optimise(passes);
       revealOpaqueValues(module_.get(), target_);
-      avoidCodeGeneratorFaults(module_.get());
+      avoidCodeGeneratorFaults(module_.get(), target_);
       Buffer output = emit(fileType);
       returnMachine(target_, std::move(machine_));
       return output;

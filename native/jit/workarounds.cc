@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "jit/llvm.h"
 
@@ -19,14 +18,31 @@ void moveConstantRight(LLVMValueRef comparison) {
   LLVMSetOperand(comparison, 1, left);
 }
 
-// The GPU target has no product of two bits.
-void replaceProductOfBits(LLVMValueRef product, LLVMContextRef context) {
-  if (LLVMTypeOf(product) != LLVMInt1TypeInContext(context)) return;
-  const Owned<LLVMBuilderRef, LLVMDisposeBuilder> builder(LLVMCreateBuilderInContext(context));
-  LLVMPositionBuilderBefore(builder.get(), product);
-  LLVMReplaceAllUsesWith(product,
-                         LLVMBuildAnd(builder.get(), LLVMGetOperand(product, 0), LLVMGetOperand(product, 1), ""));
-  LLVMInstructionEraseFromParent(product);
+bool isGpu(const MachineTarget& target) { return target.triple.rfind("nvptx", 0) == 0; }
+
+// The GPU's code generator simplifies IR too. It cannot see through this intrinsic, and turns it into a move.
+std::string moveOf(std::string_view type) { return "llvm.nvvm.move." + std::string(type); }
+
+bool takesLowBit(LLVMValueRef instruction, LLVMOpcode opcode) {
+  LLVMTypeRef type = LLVMTypeOf(instruction);
+  if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind) return false;
+  if (opcode == LLVMTrunc) return LLVMGetIntTypeWidth(type) == 1;
+  return opcode == LLVMAnd && LLVMGetOperand(instruction, 1) == LLVMConstInt(type, 1, false);
+}
+
+// Where only its low bit is used, the GPU target narrows a product to one bit, and then has no instruction for it.
+void hideOperand(LLVMModuleRef module, LLVMValueRef instruction) {
+  LLVMValueRef operand = LLVMGetOperand(instruction, 0);
+  LLVMTypeRef type = LLVMTypeOf(operand);
+  const unsigned bits = LLVMGetIntTypeWidth(type);
+  if (bits != 16 && bits != 32 && bits != 64) return;
+  const std::string name = moveOf("i" + std::to_string(bits));
+  LLVMTypeRef signature = LLVMFunctionType(type, &type, 1, false);
+  LLVMValueRef move = LLVMGetNamedFunction(module, name.c_str());
+  if (!move) move = LLVMAddFunction(module, name.c_str(), signature);
+  const Owned<LLVMBuilderRef, LLVMDisposeBuilder> builder(LLVMCreateBuilderInContext(LLVMGetModuleContext(module)));
+  LLVMPositionBuilderBefore(builder.get(), instruction);
+  LLVMSetOperand(instruction, 0, LLVMBuildCall2(builder.get(), signature, move, &operand, 1, ""));
 }
 
 }  // namespace
@@ -37,9 +53,8 @@ void revealOpaqueValues(LLVMModuleRef module, const MachineTarget& target) {
     const char* name = LLVMGetValueName2(f, &length);
     const std::string_view prefix = "opaque.";
     if (std::string_view(name, length).rfind(prefix, 0) != 0) continue;
-    // This code generator simplifies IR too, so it gets an intrinsic that it turns into a move.
-    if (target.triple.rfind("nvptx", 0) == 0) {
-      const std::string move = "llvm.nvvm.move." + std::string(name + prefix.size(), length - prefix.size());
+    if (isGpu(target)) {
+      const std::string move = moveOf(std::string_view(name, length).substr(prefix.size()));
       LLVMSetValueName2(f, move.c_str(), move.size());
       continue;
     }
@@ -51,14 +66,13 @@ void revealOpaqueValues(LLVMModuleRef module, const MachineTarget& target) {
   }
 }
 
-void avoidCodeGeneratorFaults(LLVMModuleRef module) {
+void avoidCodeGeneratorFaults(LLVMModuleRef module, const MachineTarget& target) {
   for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(f); block; block = LLVMGetNextBasicBlock(block)) {
-      for (LLVMValueRef next = LLVMGetFirstInstruction(block); next;) {
-        LLVMValueRef each = std::exchange(next, LLVMGetNextInstruction(next));
+      for (LLVMValueRef each = LLVMGetFirstInstruction(block); each; each = LLVMGetNextInstruction(each)) {
         const LLVMOpcode opcode = LLVMGetInstructionOpcode(each);
         if (opcode == LLVMFCmp) moveConstantRight(each);
-        if (opcode == LLVMMul) replaceProductOfBits(each, LLVMGetModuleContext(module));
+        if (isGpu(target) && takesLowBit(each, opcode)) hideOperand(module, each);
       }
     }
   }

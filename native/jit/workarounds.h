@@ -11,6 +11,6 @@ namespace abreast {
 void revealOpaqueValues(LLVMModuleRef module, const MachineTarget& target);
 
 // Rewrites the instructions that LLVM 14 translates wrongly, or not at all.
-void avoidCodeGeneratorFaults(LLVMModuleRef module);
+void avoidCodeGeneratorFaults(LLVMModuleRef module, const MachineTarget& target);
 
 }  // namespace abreast

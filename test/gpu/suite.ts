@@ -440,6 +440,20 @@ test('an integer that is 0 or -1 keeps its sign as a double', () => {
   agree((api) => api.parallelMap(new Float32Array(99), (_, i) => (i << 31) >> 31));
 });
 
+test('the low bit of a product can be tested', () => {
+  agree(({ parallelFor }) => {
+    const width = 65;
+    const out = new Int32Array(9 * width);
+    parallelFor(9, (y) => {
+      for (let x = 0; x < width; x++) {
+        if (((y * width + x) & 1) === 0) return;
+        out[y * width + x] = 1;
+      }
+    });
+    return out;
+  });
+});
+
 test('a negated 64-bit BigInt rounds as V8 does', () => {
   const words = BigUint64Array.from({ length: 99 }, (_, k) => BigInt(k) * 0x9e3779b97f4a7c15n);
   agree((api) => api.parallelMap(new Float64Array(99), (_, i) => Number(-words[i])));

@@ -85,14 +85,11 @@ function* fillStorage(shapes: Shapes, entry: Gathered, length: number, places?: 
       if (used > MOST_UNITS) throw refusal('strings hold over 2^30 characters');
       shapes.noteTexts(kind.units, others);
       const bytes = Buffer.from(allocate(shapes, kind.units, used).buffer);
+      let written = 0;
       yield* inBatches(count, (from, to) => {
-        let [text, start] = ['', -1];
-        for (let k = from; k < to; k++) {
-          if (tags[k] !== tag) continue;
-          if (start < 0) start = first[places ? places[k] : k] as number;
-          text += others[k] as string;
-        }
-        if (text) bytes.write(text, 2 * start, 'utf16le');
+        const batch = others.slice(from, to);
+        const text = (storage.kinds.length > 1 ? batch.filter((_, k) => tags[from + k] === tag) : batch).join('');
+        written += bytes.write(text, written, 'utf16le');
       });
     }
   }

@@ -14,13 +14,15 @@ export class Gathered {
   stride = 0;
   /** Some object lacks this property, so a write may add it. */
   isLacking = false;
-  /** The tags of the two kinds that generated code sorts for itself, or -1. */
+  /** The tags of the kinds that generated code sorts for itself, or -1. */
   readonly numberTag: number;
   readonly absentTag: number;
+  readonly textTag: number;
 
   constructor(readonly column: Column) {
     const tagOf = (name: string): number => column.storage.kinds.findIndex(({ is }) => is === name);
     [this.numberTag, this.absentTag] = [tagOf('number'), tagOf('absent')];
+    this.textTag = column.storage.kinds.findIndex((kind) => kind.is === 'text' && kind.isPool);
   }
 
   /** Adds places, and gives the first of them. */

@@ -13,7 +13,7 @@ export function refusal(cause: string): Unsupported {
 
 /** For a property, `source` is the objects that have it. For elements, it is the array. */
 export interface Access {
-  /** Checks that each is a plain data property, which can be written if the column is. `sort` takes what is no number. */
+  /** Checks that each is a plain data property, which can be written if the column is. `sort` takes the rarer kinds of value. */
   read(
     source: readonly unknown[],
     from: number,
@@ -90,13 +90,14 @@ function sourceFor(column: Column, route: Route): string {
     return (route) => ({
       read(source, from, to, entry, sort) {
         let at = entry.extend(to - from);
-        const { tags, numbers, numberTag, absentTag } = entry;
+        const { tags, numbers, others, numberTag, absentTag, textTag } = entry;
         for (let k = from; k < to; k++, at++) {
           const object = ${object};
           let value = NOTHING;
           ${reading(column, route, name)}
           if (typeof value === 'number' && numberTag >= 0) (tags[at] = numberTag), (numbers[at] = value);
           else if (value === NOTHING && absentTag >= 0) tags[at] = absentTag;
+          else if (typeof value === 'string' && textTag >= 0) (tags[at] = textTag), (others[at] = value);
           else sort(value, at);
         }
       },
