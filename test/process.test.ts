@@ -109,6 +109,18 @@ describe('left to itself', () => {
     expect(stderr).toMatch(/items run compiled/);
     expect(stderr).not.toMatch(/Warning/);
   });
+
+  it('compiles a body that has paid its way for another type of array, in that very call', () => {
+    const source = `${PRELUDE}
+      const fill = (out) => parallelFor(out.length, (i) => {
+        let x = i;
+        for (let k = 0; k < 500; k++) x = Math.sqrt(x + k);
+        out[i] = x;
+      });
+      for (let call = 0; call < 60; call++) fill(new Float64Array(20000));
+      fill(new Float32Array(7777));`;
+    expect(runScript(source, { env }).stderr).toMatch(/: 7777 items run compiled/);
+  });
 });
 
 describe('nested calls', () => {

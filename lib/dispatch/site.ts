@@ -55,7 +55,7 @@ export class Site {
 
   private isStraight: boolean | undefined;
 
-  constructor(readonly source: string) {}
+  constructor(public source: string) {}
 
   /** Whether the text alone shows that no item takes long. It guides only the choice of engine. */
   get hasShortItems(): boolean {
@@ -83,7 +83,12 @@ const oldestFirst: Site[] = [];
 
 export function siteOf({ body }: Loop): Site {
   const source = sourceOf(body);
-  for (const known of sites.get(source.length) ?? []) if (known.source === source) return known;
+  for (const known of sites.get(source.length) ?? []) {
+    if (known.source !== source) continue;
+    // The same string may come again, and then compares at once.
+    known.source = source;
+    return known;
+  }
 
   if (types.isAsyncFunction(body) || types.isGeneratorFunction(body)) {
     throw invalidType('body', 'a plain function, as nothing would wait for an async one or resume a generator', body);
