@@ -30,6 +30,16 @@ const image = (run: (api: Api, data: Data) => void) => (api: Api) => {
 };
 
 describe('whole gangs', () => {
+  it('work on two long chains at once', () => {
+    const mix = (h: number) => {
+      for (const bits of [3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25]) h = Math.imul(h ^ (h >> bits), 0x2545f491);
+      return h;
+    };
+    const { plan } = parallel((api) => api.parallelMap(new Int32Array(1000), (_, i) => mix(i) ^ mix(~i)));
+    const steps = gangLoop(plan).match(/= (ashr|mul) </g)!;
+    expect(steps.slice(0, 8).join('')).toMatch(/ashr <= ashr <= mul <= mul </);
+  });
+
   it('of byte arithmetic have 16-bit lanes, unless a value may outgrow them', () => {
     const planOf = (gain: 3 | 300) =>
       parallel((api) => {
@@ -38,7 +48,7 @@ describe('whole gangs', () => {
         api.parallelFor(1000, gain === 3 ? sharpen : (i) => (out[i] = 300 * bytes[i] - 299 * bytes[i + 1]));
         return out;
       }).plan;
-    expect(gangLoop(planOf(3))).toMatch(/sub <32 x i16>/);
+    expect(gangLoop(planOf(3))).toMatch(/sub <64 x i16>/);
     expect(gangLoop(planOf(300))).not.toMatch(/x i16>/);
   });
 

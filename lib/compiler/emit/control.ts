@@ -17,6 +17,7 @@ import {
   type Value,
 } from '../ir/ir';
 import { costOf } from '../passes/cost';
+import { interleaved } from '../passes/interleave';
 import { emitArithmetic, emitBase } from './arithmetic';
 import { emitAtomic } from './atomics';
 import type { Bails } from './bails';
@@ -53,8 +54,9 @@ export class BodyEmitter {
     this.statements([...this.kernel.prelude, this.kernel.root]);
   }
 
-  private statements(body: readonly Statement[]): void {
+  private statements(given: readonly Statement[]): void {
     const { gang } = this;
+    const body = gang.width > 1 ? interleaved(given, gang.runs) : given;
     body.forEach((statement, k) => {
       const wasEmpty = gang.mayBeEmpty && body[k - 1]?.kind === 'value';
       if (gang.mayBeEmpty && !wasEmpty && this.isWorthSkipping(body.slice(k))) gang.ensureActive();

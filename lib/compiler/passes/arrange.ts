@@ -1,6 +1,19 @@
 /** Chooses how many lanes to use, and which body runs the items that do not fill a gang of the interior. */
 import type { Body } from '../emit/program';
-import { accessesIn, arrayOf, bitsOf, collect, indexOf, sizeOf, type Kernel, type Loop, type Value } from '../ir/ir';
+import {
+  accessesIn,
+  arrayOf,
+  bitsOf,
+  collect,
+  indexOf,
+  isFloat,
+  sizeOf,
+  type Access,
+  type Kernel,
+  type Loop,
+  type Statement,
+  type Value,
+} from '../ir/ir';
 import { isRenaming } from '../narrow/shorts';
 import type { Target } from '../target';
 import type { Aliases } from './aliases';
@@ -21,6 +34,7 @@ const FEW_CARRIED = 4;
 const LONG_CHAIN = 40;
 /** A loop this small, that carries so few bits for each item, has room in 32 registers for four times the lanes. */
 const SMALL_BODY = 64;
+const SMALL_BODY_OF_BYTES = 96;
 const FEW_BITS = 64;
 /** LLVM unrolls a loop of this many rounds, which lets it carry short values. */
 const UNROLLED_ROUNDS = 8;
@@ -53,6 +67,10 @@ interface Choice {
   readonly plain: Laid;
 }
 
+function unrollsAllLoops(body: readonly Statement[], lanes: Lanes): boolean {
+  return collect(body, 'loop').every((loop) => loop.rounds <= UNROLLED_ROUNDS && !lanes.leaks(loop));
+}
+
 /** Whether all that varies is 16 bits wide at most, from the loads to the stores. */
 function runsShort({ root: { body } }: Kernel, lanes: Lanes): boolean {
   const varying = collect(body, 'value').filter((value) => lanes.shapeOf(value) === 'varying');
@@ -64,7 +82,20 @@ function runsShort({ root: { body } }: Kernel, lanes: Lanes): boolean {
       const shape = lanes.shapeOf(indexOf(access));
       return shape === 0 || (shape === 1 && arrayOf(access).element.bytes <= 2);
     }) &&
-    collect(body, 'loop').every((loop) => loop.rounds <= UNROLLED_ROUNDS && !lanes.leaks(loop))
+    unrollsAllLoops(body, lanes)
+  );
+}
+
+/** Whether it takes a whole register of bytes to fill the loads and stores, with only integers between them. */
+function worksOnBytes({ root: { body } }: Kernel, lanes: Lanes): boolean {
+  const varying = collect(body, 'value').filter((value) => lanes.shapeOf(value) === 'varying');
+  const isDenseByte = (access: Access): boolean =>
+    arrayOf(access).element.bytes === 1 &&
+    (lanes.shapeOf(indexOf(access)) === 1 || (access.kind === 'value' && access.detail.fromTable === true));
+  return (
+    varying.every(({ type }) => !isFloat(type) && bitsOf(type) <= 32) &&
+    accessesIn(body).every((access) => lanes.shapeOf(indexOf(access)) === 0 || isDenseByte(access)) &&
+    unrollsAllLoops(body, lanes)
   );
 }
 
@@ -81,11 +112,9 @@ function widthsFor({ kernel, lanes, isShort }: Laid, { target, rowsHold }: Candi
   const carried = loops.map((loop) => loop.carried.filter((value) => lanes.shapeOf(value) === 'varying').length);
   // A long chain of steps with no loop waits on latency too.
   const doubles = loops.length > 0 ? Math.max(...carried) <= FEW_CARRIED : sizeOf(kernel.root.body) >= LONG_CHAIN;
+  const waits = usual === 16 && loops.length > 0 && loops.every((loop) => takesMostLanes(loop, lanes));
   const quadruples =
-    usual === 16 &&
-    loops.length > 0 &&
-    loops.every((loop) => takesMostLanes(loop, lanes)) &&
-    sizeOf(kernel.root.body) <= SMALL_BODY &&
+    sizeOf(kernel.root.body) <= (worksOnBytes(kernel, lanes) ? SMALL_BODY_OF_BYTES : waits ? SMALL_BODY : 0) &&
     collect(kernel.root.body, 'bail').length === 0 &&
     accessesIn(kernel.root.body).every((access) => !arrayOf(access).scope) &&
     rowsHold?.(16 * usual);
