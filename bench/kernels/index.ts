@@ -12,8 +12,15 @@ import * as formulas from './formulas';
 import * as graph from './graph';
 import * as image from './image';
 import * as irregular from './irregular';
+import * as maps from './maps';
+import * as media from './media';
+import * as models from './models';
+import * as networks from './networks';
+import * as retrieval from './retrieval';
 import * as streaming from './streaming';
 import * as text from './text';
+
+const untuned = { ...media, ...maps, ...models, ...retrieval, ...networks };
 
 const kernels: Record<string, Kernel> = {
   ...streaming,
@@ -27,15 +34,13 @@ const kernels: Record<string, Kernel> = {
   ...applied,
   ...text,
   ...graph,
+  ...untuned,
 };
 
 export const kernelNames = Object.keys(kernels);
 
 /** A third of the kernels. Nobody tunes the compiler on these, so they show what to expect of a loop it has not met. */
-export const heldAside = new Set([
-  ...Object.keys({ ...applied, ...text, ...graph }),
-  ...['vignette', 'haversine', 'fnv1a64', 'dotProduct'],
-]);
+export const heldAside = new Set(Object.keys(untuned));
 
 export function createWorkload(name: string): Workload {
   return kernels[name](new Random());

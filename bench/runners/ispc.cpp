@@ -122,8 +122,28 @@ EVEN(bondYield);
 EVEN(life);
 EVEN(biquad);
 EVEN(rotateImage);
+EVEN(medianFilter);
+EVEN(yuvToRgba);
+EVEN(bilateralFilter);
+EVEN(shortTimeFourier);
+EVEN(muLaw);
+EVEN(webMercator);
+EVEN(geohash);
+EVEN(americanPut);
+EVEN(bollingerBands);
+EVEN(bounceParticles);
+EVEN(pendulums);
+EVEN(hashLookup);
+EVEN(hammingSearch);
+EVEN(base64);
+EVEN(parseDecimals);
+EVEN(randomWalks);
 UNEVEN(mandelbrot);
 UNEVEN(collatz);
 UNEVEN(sparseProduct);
+UNEVEN(viewshed);
+UNEVEN(breadthFirstStep);
+UNEVEN(sparseTimesDense);
+UNEVEN(tfIdf);
 
 }  // namespace
