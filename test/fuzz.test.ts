@@ -9,9 +9,19 @@ async function tallyOf(kernels: Pick<Campaign, 'count' | 'matching'>) {
   return tally;
 }
 
-test('generated products of matrices give what V8 gives', async () => {
-  const tally = await tallyOf({ count: 1000, matching: /sums\[y/ });
-  expect(tally.share('several rows share their loads')).toBeGreaterThan(0);
+test('generated loops over rows give what V8 gives', async () => {
+  const tally = await tallyOf({ count: 1500, matching: /sums\[/ });
+  for (const trait of [
+    'each lane reads neighbouring elements at once',
+    'a walk along a row takes several rounds at a time',
+    'several rows share their loads',
+    'an inner loop checks its bounds once',
+    'the starts of the rows are checked to be in order',
+    'independent',
+    'toDevice',
+  ]) {
+    expect(tally.share(trait), trait).toBeGreaterThan(0);
+  }
 });
 
 test('generated kernels give what V8 gives', async () => {
@@ -36,10 +46,6 @@ test('generated kernels give what V8 gives', async () => {
     'a counter or an extreme is a reduction',
     'a histogram has private copies',
     'the lanes are 16 bits wide',
-    'each lane reads neighbouring elements at once',
-    'a walk along a row takes several rounds at a time',
-    'independent',
-    'toDevice',
     'a variable that items overwrite is private to each',
   ]) {
     expect(tally.share(trait), trait).toBeGreaterThan(0);

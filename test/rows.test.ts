@@ -194,3 +194,67 @@ it('merged stores that reach into the next item keep all their values', () => {
   });
   expect(result[64]).toBe(1);
 });
+
+describe('items that write from their own start to the next', () => {
+  const planFor = (startOf: (row: number) => number, shift = 0) =>
+    compiled(({ parallelFor }) => {
+      const [starts, out] = [Int32Array.from({ length: 201 }, (_, row) => startOf(row)), filled(Float64Array, 1500)];
+      const seen = out.subarray(shift);
+      parallelFor(200, (row) => {
+        let sum = 0;
+        for (let k = starts[row]; k < starts[row + 1]; k++) sum += out[k] += row;
+        for (let k = starts[row]; k < starts[row + 1]; k++) seen[k] /= sum;
+      });
+      return out;
+    }).plan;
+
+  it('run in parallel if the starts never fall', () => {
+    const plan = planFor((row) => 8 * row - (row % 5) * 2);
+    expect(plan.parallel).toBe(true);
+    expect(plan.notes).toContain('the starts of the rows are checked to be in order');
+  });
+
+  it.each([1, 100, 200])('run in order if start %i falls', (fallen) => {
+    expect(planFor((row) => 7 * row + 9 - (row === fallen ? 8 : 0)).parallel).toBe(false);
+  });
+
+  it('run in order if a shifted view reaches other rows', () => {
+    expect(planFor((row) => 7 * row, 600).parallel).toBe(false);
+  });
+});
+
+it('scatters in two branches run in order if they meet, though neither repeats an index', () => {
+  const { plan } = compiled(({ parallelFor }) => {
+    const [order, out] = [Int32Array.from({ length: 1000 }, (_, k) => Math.min(k, 999 - k)), new Int32Array(1000)];
+    parallelFor(1000, (i) => {
+      if (i < 500) out[order[i]] = i + 1;
+      else out[order[i]] = -i;
+    });
+    return out;
+  });
+  expect(plan.parallel).toBe(false);
+});
+
+it('a row that the data picks is checked once, and may lie partly or wholly outside', () => {
+  const { plan } = parallel(({ parallelFor }) => {
+    const [table, out] = [filled(Float64Array, 1000), new Float64Array(100 * 40)];
+    const picks = Float64Array.from({ length: 99 }, (_, k) => [0, 1920, 1922, -2, 5, NaN, -0, 2 ** 33][k % 8]);
+    parallelFor(100, (i) => {
+      for (let pass = 0; pass < 5 + (i & 1); pass++) {
+        const from = picks[i] / 2;
+        for (let k = 0; k < 40; k++) out[i * 40 + k] += table[from + k];
+      }
+    });
+    return out;
+  });
+  expect(plan.notes).toContain('an inner loop checks its bounds once');
+});
+
+it.each([0, 1, 2, 3])('lanes that share elements need no gather, from item %i on', (start) => {
+  const { plan } = parallel(({ parallelFor }) => {
+    const [halves, quarters, out] = [filled(Float32Array, 505), filled(Int32Array, 250), new Float64Array(1000)];
+    parallelFor({ start, end: 1000 }, (i) => (out[i] = halves[5 + (i >> 1)] - quarters[i >> 2]));
+    return out;
+  });
+  expect(plan.ir('avx512')).toMatch(/load <8 x float>[^]*load <4 x i32>/);
+});

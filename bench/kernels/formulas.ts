@@ -1,9 +1,7 @@
 // Most of the time goes on the functions of Math, or on random numbers.
 import { parallelReduce, random as draw } from 'abreast';
 import { pooledSum, type Kernel } from '../kernel';
-
-/** libm rounds some results the other way from V8. */
-const LIBM_TOLERANCE = 1e-9;
+import { LIBM_TOLERANCE } from './tolerance';
 
 /** Abramowitz and Stegun, formula 26.2.17. */
 function normalDistribution(x: number): number {

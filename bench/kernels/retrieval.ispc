@@ -6,7 +6,7 @@ export void hashLookup(PART, Int n, Int bits, IN(int32) keys, IN(int32) values, 
     const int key = queries[i];
     int slot = (uint32)key * 0x9e3779b1u >> (32 - bits);
     int held = keys[slot];
-    while (and(held != 0, held != key)) {
+    while (held != 0 && held != key) {
       slot = (slot + 1) & mask;
       held = keys[slot];
     }

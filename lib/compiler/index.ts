@@ -23,9 +23,11 @@ import { JAMMED_ROWS, jamRows } from './passes/jam';
 import { findInterior } from './passes/partition';
 import { protectBails } from './passes/protect-bails';
 import { reshapeIntoRows } from './passes/reshape';
+import { settle } from './passes/settle';
 import { specialise } from './passes/specialise';
 import { streamingStores } from './passes/streaming';
 import { gainsFromTiles, TILE_ROWS } from './passes/tiles';
+import { versionLoops } from './passes/versions';
 import type { Assumptions } from './preconditions';
 import { Bounds, valueOf, type Bound } from './ranges/bounds';
 import { schedule, type Schedule } from './schedule';
@@ -131,8 +133,10 @@ export function compile(lowered: Compilable, request: Request): Compilation {
   }
 
   // Choose machine types and lanes, for the whole range and for its interior.
-  const interior = findInterior(scheduled, scheduled.setting);
-  const narrowed = [scheduled, interior].map((analysed) => analysed && flattenBranches(narrow(analysed, target)));
+  const versioned = target.isGpu ? undefined : versionLoops(scheduled);
+  const whole = versioned ? settle(after('version', versioned), scheduled.setting) : scheduled;
+  const interior = findInterior(whole, scheduled.setting);
+  const narrowed = [whole, interior].map((analysed) => analysed && flattenBranches(narrow(analysed, target)));
   const mayBail = narrowed.some((each) => each && collect(each.root.body, 'bail').length > 0);
   const [general, inner] = narrowed.map(
     (each) => each && after('narrow', mayBail ? protectBails(each, aliases, !inOrder) : each),
@@ -184,6 +188,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     rows !== given && 'the flat index is run as rows',
     ...scheduled.notes,
     tiled && 'the rows are run in tiles',
+    versioned !== undefined && 'an inner loop checks its bounds once',
     jammed !== undefined && 'several rows share their loads',
     collect(main.kernel.root.body, 'loop').some(({ expectedRounds }) => expectedRounds !== undefined) &&
       'a walk along a row takes several rounds at a time',

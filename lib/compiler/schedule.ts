@@ -4,7 +4,8 @@ import { quote, Unsupported, type Obstacle } from './obstacle';
 import { Aliases } from './passes/aliases';
 import { collapseRowLoop } from './passes/collapse';
 import { conflictsAmong, type Conflict } from './passes/dependences';
-import { footprintsOf, mapFootprint, type Distinct, type Footprint } from './passes/footprints';
+import { footprintsOf, mapFootprint, type Footprint } from './passes/footprints';
+import type { Distinct } from './passes/proxies';
 import { settle, type Analysed } from './passes/settle';
 import type { Setting } from './ranges';
 import { valueOf, type Bound, type Bounds } from './ranges/bounds';
@@ -27,7 +28,7 @@ export interface Schedule extends Analysed, Nest, Omit<Sharing, 'analysed'> {
   /** What a later call must check, and whether this one found a conflict in it. */
   readonly footprints: readonly Footprint[];
   readonly conflicts: readonly Conflict[];
-  /** Index arrays that must hold no value twice. */
+  /** Index arrays that must hold no value twice, or never fall. */
   readonly distinct: readonly Distinct[];
   readonly positionsPerItem: Bound;
   /** Why the items run in order, if they do. */
@@ -100,7 +101,9 @@ export function schedule(given: Nest, terms: Terms): Schedule {
     // Sharing makes guesses of its own about the contents, so it stays only if the check is not enough.
     for (const subject of trusting ? new Set([base, shared]) : []) {
       const checked = examine(subject, true);
-      if (!checked.inOrder) return noting(checked, 'the indices are checked to be distinct');
+      const noteFor = ({ mustRise }: Distinct): string =>
+        mustRise ? 'the starts of the rows are checked to be in order' : 'the indices are checked to be distinct';
+      if (!checked.inOrder) return noting(checked, ...new Set(checked.distinct.map(noteFor)));
     }
     return { ...base, inOrder: shared.inOrder };
   }

@@ -60,6 +60,15 @@ function* isSteady({ tags, tag }: Steady, shapes: Shapes): Steps<boolean> {
   return !(yield* someInBatches(frame[tags.lengthSlot], (k) => array[k] !== tag));
 }
 
+function* neverFall(array: ArrayLike<number>, lo: number, hi: number): Steps<boolean> {
+  let falls = 0;
+  const compare = (from: number, to: number): void => {
+    for (let k = lo + from; k < lo + to; k++) if (array[k] > array[k + 1]) falls++;
+  };
+  yield* inBatches(hi - lo, compare, INDICES_PER_BATCH);
+  return falls === 0;
+}
+
 function* areDistinct(array: ArrayLike<number>, lo: number, hi: number, step: number): Steps<boolean> {
   if (lo > hi) return true;
   const count = Math.floor((hi - lo) / step) + 1;
@@ -91,11 +100,12 @@ function* areDistinct(array: ArrayLike<number>, lo: number, hi: number, step: nu
 /** Whether the contents of the arrays are as the kernel trusts them to be. */
 export function* contentsSuit({ compilation, preconditions }: Variant, shapes: Shapes): Steps<boolean> {
   // The bounds are read before any break, in which the variant may admit another call.
-  const distinct = compilation.distinct.map(({ array, lo, hi, step }) => {
+  const distinct = compilation.distinct.map(({ array, lo, hi, step, mustRise }) => {
     const [from, to, by] = [lo, hi, step].map((bound) => preconditions.read(bound));
     const first = from + Math.max(0, Math.ceil(-from / Math.abs(by))) * Math.abs(by);
     const indices = shapes.onHost(array, false) as ArrayLike<number>;
-    return areDistinct(indices, first, Math.min(to, frame[array.lengthSlot] - 1), Math.abs(by));
+    const last = Math.min(to, frame[array.lengthSlot] - 1);
+    return mustRise ? neverFall(indices, first, last) : areDistinct(indices, first, last, Math.abs(by));
   });
   for (const each of compilation.steady) if (!(yield* isSteady(each, shapes))) return false;
   for (const merge of compilation.merges) if (!(yield* startsWell(merge, shapes))) return false;

@@ -6,7 +6,7 @@ import type { Element } from '../elements';
 import { WORKER_PADDING } from '../frame';
 import { isTrue, type Store, type Value } from '../ir/ir';
 import { MOST_WALKING_LANES } from '../passes/cost';
-import { LONGEST_DENSE_STRIDE, strideOf } from '../passes/lanes';
+import { LONGEST_DENSE_STRIDE, sharingOf, strideOf } from '../passes/lanes';
 import type { Run } from '../passes/runs';
 import { bytesPerItem } from '../passes/streaming';
 import { upTo } from '../up-to';
@@ -15,7 +15,7 @@ import type { Gang } from './gang';
 import { opaque } from './opaque';
 import { copyRunsSafely, readRuns, transpose } from './runs';
 import { lookUp, type Table } from './tables';
-import { constant, elementOf, scalarType, undefinedOf, vectorType, zero, type Operand } from './writer';
+import { constant, constants, elementOf, scalarType, undefinedOf, vectorType, zero, type Operand } from './writer';
 
 type Mask = Operand | undefined;
 
@@ -94,6 +94,8 @@ export class ArrayAccess {
     const run = vectorType(gang.width, this.type);
     if (stride === 1) return this.readDense(this.address(index), run, mask);
     if (stride === -1) return this.reverse(this.readDense(this.lastAddress(index), run, mask && this.reverse(mask)));
+    const sharing = mask || this.array.scope ? undefined : sharingOf(lanes, index);
+    if (sharing) return this.readShared(index, sharing.source, sharing.shift);
     if (mask || stride === 'varying' || stride < 2 || stride > LONGEST_DENSE_STRIDE) return this.gather(index, mask);
 
     // Two runs that overlap cover just the span from the first element to the last.
@@ -259,6 +261,26 @@ export class ArrayAccess {
     const run = this.readDense(address, vectorType(width * stride, this.type), undefined);
     const picks = upTo(width).map((lane) => lane * stride + at);
     return stride === 1 ? run : writer.shuffle(run, undefinedOf(run.type), picks);
+  }
+
+  /** One run starts at the first lane's element and one ends at the last's. They differ if the gang starts in mid-element. */
+  private readShared(index: Value, source: Value, shift: number): Operand {
+    const { gang } = this;
+    const { writer, width } = gang;
+    const [indices, count] = [gang.vector(index), width >> shift];
+    const starts = [writer.extract(indices, 0), writer.binary('sub', writer.extract(indices, width - 1), count - 1)];
+    const picks = upTo(width).map((lane) => lane >> shift);
+    const [low, high] = starts.map((start) => {
+      const run = this.readPlainly(writer.offset(this.first, start), vectorType(count, this.type));
+      return writer.shuffle(run, undefinedOf(run.type), picks);
+    });
+    const last = 2 ** shift - 1;
+    const phase = writer.splat(writer.binary('and', writer.cast('trunc', gang.base(source), 'i32'), last), width);
+    const room = constants(
+      'i32',
+      upTo(width).map((lane) => last - (lane & last)),
+    );
+    return writer.select(writer.compare('icmp ugt', phase, room), high, low);
   }
 
   private pack(vectors: readonly Operand[], stride: number): Operand {

@@ -18,7 +18,7 @@ import {
   type Value,
 } from '../ir/ir';
 import type { Target } from '../target';
-import { LONGEST_DENSE_STRIDE, strideOf, type Lanes } from './lanes';
+import { LONGEST_DENSE_STRIDE, sharingOf, strideOf, type Lanes } from './lanes';
 import type { Runs } from './runs';
 
 const SCALAR_OP = 0.3;
@@ -34,6 +34,11 @@ const ATOMIC = 8;
 const GATHERED_LANE = 1.6;
 /** For all of a lane's run but the shuffles: softmax, fnv1a64. */
 const RUN_LANE = 1.2;
+/** The same, where each run must be checked first. */
+const CHECKED_RUN_LANE = 2.4;
+/** What a masked gather costs beyond its lanes. */
+const MASKED_GATHER = 5;
+const SHARED_LOAD = 3;
 const TABLE_LOOKUP = 2;
 const SCATTERED_LANE = 2.5;
 /** A lane that walks along a row of its own, with its pointer in a register: matrixVector. */
@@ -44,6 +49,8 @@ const CROWDED_ROWS = 1.5;
 /** A lane that LLVM has to test, take out of its vector and put back. */
 const MASKED_LANE = 4;
 const UNPREDICTABLE_BRANCH = 4;
+/** A core cannot tell where a loop will end, if that differs from item to item. */
+const MISSED_EXIT = 16;
 /** A gang goes on until its last lane is done: mandelbrot. */
 const UNEVEN_LOOP = 1.3;
 /** The same, where each item counts up to a limit of its own: sparseProduct. */
@@ -96,7 +103,9 @@ function accessCost(access: Access, { plan: { width, lanes, target, runs }, mask
     return TABLE_LOOKUP * Math.ceil((width * bytes * 8) / target.vectorBits);
   const run = writes ? undefined : runs?.get(access);
   if (run)
-    return run.leader === access ? width * RUN_LANE : Math.ceil((width * Math.max(bytes, 4) * 8) / target.vectorBits);
+    return run.leader === access
+      ? width * (run.isWhole && !masked ? RUN_LANE : CHECKED_RUN_LANE)
+      : Math.ceil((width * Math.max(bytes, 4) * 8) / target.vectorBits);
   const partial = writes
     ? masked || !isTrue(access.guard)
     : access.detail.window === undefined && (masked || !isTrue(access.args[1]));
@@ -106,6 +115,7 @@ function accessCost(access: Access, { plan: { width, lanes, target, runs }, mask
     return Math.ceil((Math.abs(shape) * width * bytes * 8) / target.vectorBits) * (needsMask ? 2 : 1) * ACCESS;
   }
   const walks = loop !== undefined && walksWith(loop, indexOf(access));
+  if (!writes && !partial && !arrayOf(access).scope && sharingOf(lanes, indexOf(access))) return SHARED_LOAD;
   if (writes && access.values.length > 1) return width * SCATTERED_LANE;
   const lane = writes
     ? partial && bytes < 4
@@ -116,7 +126,7 @@ function accessCost(access: Access, { plan: { width, lanes, target, runs }, mask
       : walks && !partial && width <= MOST_WALKING_LANES
         ? WALKING_LANE
         : GATHERED_LANE;
-  return width * lane * (walks && width > MOST_WALKING_LANES ? CROWDED_ROWS : 1);
+  return width * lane * (walks && width > MOST_WALKING_LANES ? CROWDED_ROWS : 1) + (partial ? MASKED_GATHER : 0);
 }
 
 function valueCost(value: Value, { width, lanes, target, isShort }: LanePlan): number {
@@ -182,7 +192,7 @@ function loopCost(loop: Loop, outer: Position): number {
   const isLong = loop.rounds > USUAL_ROUNDS && collect(loop.body, 'break').length === 1;
   if (width === 1 && isLong && latency < LONG_LATENCY && loop.body.every(isPlain)) round /= INNER_VECTORS;
   else round = Math.max(round, latency);
-  return round * roundsToExpect(loop, lanes);
+  return round * roundsToExpect(loop, lanes) + (width === 1 && outer.acrossItems.leaks(loop) ? MISSED_EXIT : 0);
 }
 
 /** A block that only a rare case goes on into, to call a routine, hardly counts. */

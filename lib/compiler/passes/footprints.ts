@@ -4,7 +4,6 @@ import {
   arrayOf,
   guardOf,
   indexOf,
-  isTrue,
   numberOf,
   usedValues,
   writes,
@@ -13,14 +12,14 @@ import {
   type Value,
 } from '../ir/ir';
 import type { Place } from '../obstacle';
-import type { Facts } from '../ranges';
-import { dimensionOf, type Atom } from '../ranges/affine';
+import { constantForm, dimensionOf, type Atom } from '../ranges/affine';
 import { valueOf, type Bound } from '../ranges/bounds';
 import type { Knowledge } from '../ranges/knowledge';
-import { excludesZero, integers, type Range } from '../ranges/range';
+import type { Range } from '../ranges/range';
 import type { Memory } from '../world';
 import type { Aliases } from './aliases';
 import { mayBail } from './protect-bails';
+import { Proxies, type Distinct } from './proxies';
 import type { Analysed } from './settle';
 
 const COMMUTATIVE = new Set<Update>(['add', 'and', 'or', 'xor', 'min', 'max']);
@@ -67,41 +66,6 @@ export function mapFootprint<A, B>(footprint: Footprint<A>, map: (bound: A) => B
   };
 }
 
-/** The elements from `lo` to `hi`, `step` apart. */
-export interface Distinct {
-  readonly array: Memory;
-  readonly lo: Bound;
-  readonly hi: Bound;
-  readonly step: Bound;
-}
-
-/** An index that is another for each value of one dimension's, if the arrays that it comes through repeat no value. */
-interface Proxy {
-  readonly dimension: number;
-  readonly via: string;
-  readonly needs: readonly Distinct[];
-}
-
-function proxyOf(atom: Atom, facts: Facts, aliases: Aliases): Proxy | undefined {
-  const dimension = dimensionOf(atom);
-  if (dimension !== undefined) return { dimension, via: '', needs: [] };
-  if (atom.kind !== 'value' || atom.op !== 'load' || aliases.isWritten(arrayOf(atom))) return undefined;
-  const known = facts.at(atom)!;
-  const form = known.withForm(indexOf(atom)).affine;
-  const [[source, coefficient] = [], ...others] = form?.terms ?? [];
-  const inner = source && others.length === 0 ? proxyOf(source, facts, aliases) : undefined;
-  if (!inner || !isTrue(guardOf(atom)) || !excludesZero(facts.bounds, integers(coefficient!, coefficient!)))
-    return undefined;
-  const { lo, hi } = known.span(form!);
-  const name = (bound: Bound): string => (typeof bound === 'number' ? String(bound) : `t${bound.id}`);
-  const via = `${arrayOf(atom).addressSlot}(${name(coefficient!)} ${name(form!.constant)} ${inner.via})`;
-  return {
-    dimension: inner.dimension,
-    via,
-    needs: [...inner.needs, { array: arrayOf(atom), lo, hi, step: inner.via ? 1 : coefficient! }],
-  };
-}
-
 /**
  * An index is often the start of a row plus a position that has been checked against the row's length. The check bounds
  * the position as a whole, which its terms do not show: `length - 1 - k` is never negative.
@@ -132,7 +96,7 @@ export function footprintsOf(
   aliases?: Aliases,
 ): { footprints: Footprint[]; distinct: Distinct[] } {
   const { bounds } = facts;
-  const needs: Distinct[] = [];
+  const proxies = aliases && new Proxies(facts, aliases);
   const used = usedValues(kernel);
   const isNeverUndone = !mayBail(kernel);
 
@@ -145,18 +109,20 @@ export function footprintsOf(
     const index = known.tight(indexOf(access));
     const lo = bounds.max(bounds.apply('ceil', index.lo), 0);
     const hi = bounds.min(bounds.apply('floor', index.hi), bounds.sub(bounds.input(array.lengthSlot), 1));
-    const split = splitAtRow(known, indexOf(access));
-    const { constant = 0, terms } = known.withForm(split?.start ?? indexOf(access)).affine ?? {};
+    const row = proxies?.covers(array) ? proxies.inRow(known, indexOf(access)) : undefined;
+    const split = row ? undefined : splitAtRow(known, indexOf(access));
+    const form = row ? constantForm(row.shift) : known.withForm(split?.start ?? indexOf(access)).affine;
+    const { constant = 0, terms } = form ?? {};
     const items = kernel.items.map((item) => partOf(item, terms?.get(item) ?? 0));
     const others: Part<Bound>[] = terms ? [] : [{ coefficient: 1, lo, hi }];
     if (split) others.push(split.position);
+    if (row) items[row.dimension] = partOf(row.position, row.scale, row.via);
     for (const [atom, coefficient] of terms ?? []) {
       if (dimensionOf(atom) !== undefined) continue;
-      const proxy = aliases?.isWritten(array) ? proxyOf(atom, facts, aliases) : undefined;
-      if (proxy && items[proxy.dimension].coefficient === 0) {
+      const proxy = proxies?.covers(array) ? proxies.of(atom) : undefined;
+      if (proxy && items[proxy.dimension].coefficient === 0)
         items[proxy.dimension] = partOf(atom, coefficient, proxy.via);
-        needs.push(...proxy.needs);
-      } else others.push(partOf(atom, coefficient));
+      else others.push(partOf(atom, coefficient));
     }
     const place = access.kind === 'store' ? access.place : access.detail.place!;
     const update = access.kind === 'value' && !used.has(access) ? access.detail.update : undefined;
@@ -174,7 +140,5 @@ export function footprintsOf(
     const known = arrayOf(access).scope ? undefined : facts.at(access);
     return known ? [footprintOf(access, known.given(guardOf(access), true))] : [];
   });
-  const same = (a: Distinct, b: Distinct): boolean =>
-    a.array === b.array && a.lo === b.lo && a.hi === b.hi && a.step === b.step;
-  return { footprints, distinct: needs.filter((need, k) => needs.findIndex((other) => same(need, other)) === k) };
+  return { footprints, distinct: proxies?.needs ?? [] };
 }

@@ -70,6 +70,16 @@ function shapeOfOp({ op, type, args, detail }: Value, shapes: readonly Shape[]):
   }
 }
 
+/** For an index such as `row + (x >> 1)`, at which each two or four lanes share an element: the `x`, and the shift. */
+export function sharingOf(lanes: Lanes, index: Value): { source: Value; shift: number } | undefined {
+  const { op, type, args, detail } = index;
+  if (type !== 'i32') return undefined;
+  const own = args.filter((arg) => lanes.shapeOf(arg) !== 0);
+  if (op === 'add' && detail.exact && own.length === 1) return sharingOf(lanes, own[0]);
+  const shift = op === 'shr' ? numberOf(args[1]) : undefined;
+  return (shift === 1 || shift === 2) && lanes.shapeOf(args[0]) === 1 ? { source: args[0], shift } : undefined;
+}
+
 /** How an access steps through memory. The lanes' own copies of an element lie side by side. */
 export function strideOf(lanes: Lanes, array: Memory, index: Value): Shape {
   const shape = lanes.shapeOf(index);

@@ -57,20 +57,18 @@ export class Knowledge {
     return truthOf(this.range(value));
   }
 
-  /** Whether `a < b` itself was tested on the way here, which ranges cannot show if both vary. */
+  /** Each `b` for which `a < b` itself was tested on the way here, which ranges cannot show if both vary. */
+  limitsOf(a: Value): Value[] {
+    const originalOf = (value: Value): Value => this.definitions.originalOf(value);
+    return [...this.learnt.keys()].flatMap((atom) =>
+      atom.kind === 'value' && atom.op === 'lt' && originalOf(atom.args[0]) === originalOf(a) && this.truth(atom)
+        ? originalOf(atom.args[1])
+        : [],
+    );
+  }
+
   wasBelow(a: Value, b: Value): boolean {
-    const same = (x: Value, y: Value): boolean => this.definitions.originalOf(x) === this.definitions.originalOf(y);
-    for (const atom of this.learnt.keys()) {
-      if (
-        atom.kind === 'value' &&
-        atom.op === 'lt' &&
-        same(atom.args[0], a) &&
-        same(atom.args[1], b) &&
-        this.truth(atom)
-      )
-        return true;
-    }
-    return false;
+    return this.limitsOf(a).includes(this.definitions.originalOf(b));
   }
 
   /** The value's range, with an affine form if it is an exact integer. */

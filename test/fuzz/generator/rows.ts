@@ -93,6 +93,42 @@ function neighbours(draw: Choices): Form {
   return { params: 'i', range: 'n', lines, isIndependent: target === `i * ${ROOM}` };
 }
 
+/** Each item writes from its own start up to the next one's, or strays from there. */
+function segment(draw: Choices): Form {
+  const [first, end] = draw.pick([
+    ...Array.from({ length: 4 }, () => ['starts[i]', 'starts[i + 1]']),
+    ['starts[i + 1]', 'starts[i + 2]'],
+    ['starts[i]', 'starts[i + 2]'],
+    ['starts[i] - 1', 'starts[i + 1]'],
+    ['starts[i] + 1', 'starts[i + 1]'],
+    ['starts[i]', 'list[i + 1]'],
+  ]);
+  const element = (): string => `out[${draw.pick(['k', 'k', 'k', 'k', 'k', 'k + 1', '2 * k', '2 * k + 1'])}]`;
+  const loop = (): string[] =>
+    braced(
+      `for (let k = ${first}; k ${draw.pick(['<', '<', '<', '<='])} ${end}; k${draw.pick(['++', '++', ' += 2'])})`,
+      [accumulation(draw, ['a[k]', 'i', element()]), `${element()} ${draw.pick(['=', '+='])} sum + i;`],
+    );
+  const lines = draw.pick([
+    loop,
+    () => [...loop(), ...loop()],
+    () => [...braced('if (i < n / 2)', loop()), ...braced('else', loop())],
+    () => ['if (i < n / 2) out[list[i]] = i;', 'else out[list[i]] = -i;'],
+  ])();
+  return { params: 'i', range: 'n', lines: [...lines, 'sums[i] = sum;'], isIndependent: false };
+}
+
+/** Adds in rows that the data picks, or elements that neighbouring items share. */
+function blend(draw: Choices): Form {
+  const from = draw.pick(['list[i] * m', 'list[i + j] * 5', 'a[i + j]', 'starts[i] - 3', 'b[j] / 2']);
+  const shared = `${draw.pick(['a', 'b'])}[${draw.pick(['', '3 + ', 'm + '])}((i + ${draw.below(4)}) >> ${draw.between(1, 3)})]`;
+  const head = `for (let k = ${draw.pick([0, 0, 1])}; k < ${draw.pick(['m', 'm', '20'])}; k++)`;
+  const add = `${head} out[i * ${ROOM} + k] += ${draw.pick(['a[from + k]', 'a[k + from] * b[from + k]', 'b[from + k] ?? 7'])};`;
+  const rows = braced('for (let j = 0; j < (list[i] & 3); j++)', [`const from = ${from};`, add]);
+  const lines = [...(draw.chance(0.6) ? rows : []), `sums[i] = ${shared} + i;`];
+  return { params: 'i', range: draw.pick(['n', '{ start: 1, end: n }']), lines, isIndependent: true };
+}
+
 function product(draw: Choices): Form {
   const leaves = ['a[y * m + k]', 'b[k * w + x]', 'a[x * m + k]', 'b[k]', 'y', 'table[y & 3]'];
   const round = [
@@ -112,7 +148,7 @@ function product(draw: Choices): Form {
 }
 
 export function rowScenario(draw: Choices, simd: string): string {
-  const make = draw.pick([walk, walk, neighbours, product]);
+  const make = draw.pick([walk, walk, neighbours, product, segment, blend]);
   const { params, range, lines, isIndependent } = make(draw);
   const [inputs, outputs] = [2, 2].map((count) => Array.from({ length: count }, () => draw.pick(TYPES)));
   const [tableType, isResident] = [draw.pick(TYPES), draw.chance(0.15)];
@@ -136,7 +172,7 @@ export function rowScenario(draw: Choices, simd: string): string {
       `sums = array(${outputs[1]}, n, () => 1);`,
       `table = array(${tableType}, ${draw.pick([16, 3, 0, 31, 32, 33, 64, 65, 128, 256, 257])}, (k) => 200 - 3 * k);`,
       `list = array(Int32Array, n + ${draw.pick([0, 0, -1])}, (k) => ((k * 29) % 53) - ${draw.pick([0, 0, 4])});`,
-      `starts = array(Int32Array, n + ${draw.pick([2, 1])}, (k) => k * 9 + ((k * k) % 13) - ${draw.pick([0, 0, 5])});`,
+      `starts = array(Int32Array, n + ${draw.pick([2, 1])}, (k) => k * 9 + ((k * k) % ${draw.pick([13, 9, 9])}) - ${draw.pick([0, 0, 5])});`,
       `await check({ out, sums }, () => parallelFor(${range}, body, { ${options.join(', ')} }));`,
     ];
   };
