@@ -88,3 +88,17 @@ test('a short string that the loop carries does not cost a compilation for each 
   await compiledLater(() => parallelFor(200_000, scenario(state)));
   expect(state.text).toBe('y1999199999');
 });
+
+test('a call waits for an earlier one that writes its bytes through a DataView', async () => {
+  const n = 200_000;
+  const [words, copy] = [new Int32Array(n), new Int32Array(n)];
+  const view = new DataView(words.buffer);
+  const write = (i: number) => {
+    let x = i;
+    for (let k = 0; k < 200; k++) x = Math.imul(x, 31) + k;
+    view.setInt32(4 * i, x | 1, true);
+  };
+  const options = { ensure: 'native' } as const;
+  await Promise.all([parallelFor(n, write, options), parallelFor(n, (i) => (copy[i] = words[i]), options)]);
+  expect(copy.includes(0)).toBe(false);
+});

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { configure, info } from '../dist';
 import type { Api } from '../dist/testing';
-import { agree, compiled, parallel } from './support/check';
+import { agree, compiled, errorOfLoop, parallel } from './support/check';
 
 type Body = (i: number) => void;
 type Fields = Record<string, number>;
@@ -422,4 +422,49 @@ test('a view that was out of bounds at one call has its own elements at the next
     return new Int32Array(buffer);
   });
   expect([result[0], result[50]]).toEqual([0, 400]);
+});
+
+describe('a DataView that items share', () => {
+  const picks = Int32Array.from({ length: 500 }, (_, i) => (i * 7) % 16);
+  test.each<[string, (view: DataView) => Body]>([
+    ['holds a histogram', (view) => (i) => view.setUint8(picks[i] & 15, view.getUint8(picks[i] & 15) + 1)],
+    ['holds a counter', (view) => (i) => view.setUint8(3, view.getUint8(3) + picks[i])],
+    ['holds the last value', (view) => (i) => void (picks[i] > 9 && view.setFloat64(4, i))],
+  ])('%s', (_, bodyFor) => {
+    const { result } = parallel(({ parallelFor }) => {
+      const bytes = new Uint8Array(32);
+      parallelFor(500, bodyFor(new DataView(bytes.buffer, 8)));
+      return bytes;
+    });
+    expect(result.some(Boolean)).toBe(true);
+  });
+
+  test('gives starts of rows that fall', () => {
+    const { plan } = compiled(({ parallelFor }) => {
+      const starts = new DataView(Uint8Array.from({ length: 65 }, (_, i) => (i % 2) * 40).buffer);
+      const out = new Int32Array(256);
+      parallelFor(64, (i) => {
+        for (let k = starts.getUint8(i); k < starts.getUint8(i + 1); k++) out[k] = out[k] * 3 + i;
+      });
+      return out;
+    });
+    expect(plan.parallel).toBe(false);
+  });
+});
+
+test.each([
+  ['before', 98],
+  ['after', 99],
+])('a scratch array holds what the loop left, if an item throws %s it fills it', (when, first) => {
+  const { result, plan } = compiled(({ parallelFor }) => {
+    const [scratch, out] = [new Float64Array(8), new Float64Array(100)];
+    const body = (i: number) => {
+      if (when === 'before' && i === 99) throw new Error('early');
+      for (let k = 0; k < 8; k++) scratch[k] = i + k;
+      if (i === 99) throw new Error('late');
+      out[i] = scratch[i & 7];
+    };
+    return [errorOfLoop(() => parallelFor(100, body)), scratch[0]];
+  });
+  expect([result[1], plan.parallel]).toEqual([first, when === 'after']);
 });

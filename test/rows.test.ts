@@ -258,3 +258,18 @@ it.each([0, 1, 2, 3])('lanes that share elements need no gather, from item %i on
   });
   expect(plan.ir('avx512')).toMatch(/load <8 x float>[^]*load <4 x i32>/);
 });
+
+it("a load in a loop's own test keeps its bounds check", () => {
+  const { result } = compiled(({ parallelFor }) => {
+    const [table, starts] = [filled(Float64Array, 640).subarray(0, 320), Int32Array.of(0, 220, 7, 220)];
+    const [copies, after] = [new Float64Array(400), new Float64Array(4)];
+    parallelFor(4, (i) => {
+      const start = starts[i];
+      let [value, k] = [0, 0];
+      while (((value = table[start + k]), k < 100)) copies[i * 100 + k++] = value;
+      after[i] = value;
+    });
+    return after;
+  });
+  expect(result[1]).toBeNaN();
+});

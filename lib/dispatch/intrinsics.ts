@@ -38,7 +38,7 @@ export function bytesOfBuffer(buffer: ArrayBufferLike): number {
 }
 
 const viewGetter = (key: string) => Object.getOwnPropertyDescriptor(DataView.prototype, key)!.get!;
-const [viewLength, viewBuffer] = [viewGetter('byteLength'), viewGetter('buffer')];
+const [viewLength, viewOffset, viewBuffer] = ['byteLength', 'byteOffset', 'buffer'].map(viewGetter);
 
 /** A DataView whose buffer has gone has no bytes. */
 export function bytesOfView(view: object): { length: number; buffer: ArrayBufferLike } {
@@ -48,6 +48,13 @@ export function bytesOfView(view: object): { length: number; buffer: ArrayBuffer
   } catch {
     return { length: 0, buffer };
   }
+}
+
+/** A typed array itself, or the bytes of a DataView, which cannot be indexed. */
+export function indexable(view: ArrayBufferView): TypedArray {
+  if (arrayClassOf(view)) return view as TypedArray;
+  const { length, buffer } = bytesOfView(view);
+  return length > 0 ? new Uint8Array(buffer, apply(viewOffset, view, []), length) : new Uint8Array(0);
 }
 
 export function bytesOf(view: ArrayBufferView): number {

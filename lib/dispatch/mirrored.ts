@@ -4,13 +4,13 @@
  */
 import { mapFootprint } from '../compiler/passes/footprints';
 import type { Obstacle } from '../compiler/obstacle';
+import { contentsSuit } from './contents';
 import { movesOf, sizeOf, union, without, type Access, type Interval } from './gpu/moves';
 import { inspect } from './inspection';
 import { bufferOfView } from './intrinsics';
 import type { Ready } from './kernels';
 import type { Launched } from './launch';
 import { log } from './log';
-import { contentsSuit } from './merges';
 import type { Mirror } from './mirrors';
 import type { Steps } from './steps';
 

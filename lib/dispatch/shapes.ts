@@ -13,6 +13,7 @@ import {
   arrayClassOf,
   bufferOfView,
   bytesOfView,
+  indexable,
   isSharedMemory,
   lengthOf,
   rememberedSourceOf,
@@ -240,7 +241,7 @@ export class Shapes {
       isResident: resident !== undefined,
       isMirror: mirror !== undefined,
     } as const;
-    this.provide(shape, object as TypedArray, length, address);
+    this.provide(shape, indexable(view), length, address);
     if (mirror) this.mirrors = withEntry(this.mirrors, addressSlot, mirror);
     if (resident) this.residents = withEntry(this.residents, addressSlot, resident);
     return shape;

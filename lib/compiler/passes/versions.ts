@@ -33,6 +33,8 @@ function stretchOf(loop: Loop, facts: Facts): Stretch | undefined {
   for (const load of body.filter(isAccess)) {
     if (load.kind !== 'value' || !load.detail.isUnwritten) continue;
     const [index, guard] = load.args;
+    // A check ahead of the exit is also made with the counter at its end, or past it.
+    if (body.indexOf(guard) < body.indexOf(leadingExitOf(loop)!)) continue;
     const start = index.op === 'add' && index.args.includes(counter) && index.args.find((arg) => isBefore(arg, loop));
     if (start && guard.op === 'inBounds' && guard.args[0] === index && isSmall(guard.args[1])) starts.set(load, start);
   }

@@ -23,6 +23,8 @@ export function isScratch({ kernel, facts }: Analysed, array: Memory, accesses: 
   if (!bounds.prove(bounds.input(array.lengthSlot), 'le', LONGEST_SCRATCH)) return false;
   /** The elements from 0 up to this are written on every path that has come this far. */
   let filled: Bound = 0;
+  /** An item that throws before its fill would leave the real array as it was before all the earlier items. */
+  let filledAtThrow: Bound | undefined;
   const isFilled = (access: Access): boolean => {
     const { lo, hi } = facts.at(access)?.tight(indexOf(access)) ?? { lo: 0, hi: -1 };
     return bounds.prove(0, 'le', lo) && bounds.prove(hi, 'lt', filled);
@@ -58,6 +60,8 @@ export function isScratch({ kernel, facts }: Analysed, array: Memory, accesses: 
   /** `isSure` is whether every item that ends normally comes here. */
   function follow(body: readonly Statement[], isSure: boolean): boolean {
     for (const statement of body) {
+      if (statement.kind !== 'block' && collect([statement], 'bail').some(({ cause }) => cause === 'throw'))
+        filledAtThrow ??= filled;
       if (statement.kind === 'block') {
         if (!follow(statement.body, isSure)) return false;
         isSure &&= !leavesEarly(statement);
@@ -73,7 +77,8 @@ export function isScratch({ kernel, facts }: Analysed, array: Memory, accesses: 
     }
     return true;
   }
-  return follow(kernel.root.body, true) && valueOf(filled) > 0 && accesses.every(isFilled);
+  const fillsFirst = follow(kernel.root.body, true) && valueOf(filled) > 0 && accesses.every(isFilled);
+  return fillsFirst && bounds.prove(filled, 'le', filledAtThrow ?? filled);
 }
 
 export function leavesEarly(block: Block): boolean {

@@ -79,10 +79,9 @@ export class Claim {
   /** All that the compiled part of a loop uses. Objects behind a computed index are known only by the keys used. */
   addKernel({ transfers, written }: Lowered, reading: Reading): void {
     const { shapes } = reading;
-    const writtenViews = new Set<object | undefined>(
-      written.map(({ addressSlot }) => shapes.memories.get(addressSlot)),
-    );
-    for (const view of shapes.objects.filter(ArrayBuffer.isView)) this.addBytes(view, writtenViews.has(view));
+    for (const view of shapes.objects.filter(ArrayBuffer.isView)) this.addBytes(view, false);
+    for (const memory of written)
+      if ('reference' in memory) this.addBytes(shapes.memories.get(memory.addressSlot)!, true);
     const collections = shapes.objects.filter((each) => Array.isArray(each) || reading.collections.includes(each));
     for (const object of [...collections, ...reading.listed]) this.addField(object, ANY, { writes: false, value: 0 });
     for (const [object, key] of reading.propertiesRead) {

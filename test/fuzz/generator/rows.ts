@@ -124,8 +124,12 @@ function blend(draw: Choices): Form {
   const shared = `${draw.pick(['a', 'b'])}[${draw.pick(['', '3 + ', 'm + '])}((i + ${draw.below(4)}) >> ${draw.between(1, 3)})]`;
   const head = `for (let k = ${draw.pick([0, 0, 1])}; k < ${draw.pick(['m', 'm', '20'])}; k++)`;
   const add = `${head} out[i * ${ROOM} + k] += ${draw.pick(['a[from + k]', 'a[k + from] * b[from + k]', 'b[from + k] ?? 7'])};`;
-  const rows = braced('for (let j = 0; j < (list[i] & 3); j++)', [`const from = ${from};`, add]);
-  const lines = [...(draw.chance(0.6) ? rows : []), `sums[i] = ${shared} + i;`];
+  const tested = `let k = 0; while ((sum = a[from + k]), k < m) out[i * ${ROOM} + k++] = sum;`;
+  const rows = braced('for (let j = 0; j < (list[i] & 3); j++)', [
+    `const from = ${from};`,
+    draw.chance(0.2) ? tested : add,
+  ]);
+  const lines = [...(draw.chance(0.6) ? rows : []), `sums[i] = ${shared} + sum + i;`];
   return { params: 'i', range: draw.pick(['n', '{ start: 1, end: n }']), lines, isIndependent: true };
 }
 
