@@ -23,27 +23,85 @@ bool isGpu(const MachineTarget& target) { return target.triple.rfind("nvptx", 0)
 // The GPU's code generator simplifies IR too. It cannot see through this intrinsic, and turns it into a move.
 std::string moveOf(std::string_view type) { return "llvm.nvvm.move." + std::string(type); }
 
-bool takesLowBit(LLVMValueRef instruction, LLVMOpcode opcode) {
+// Whether LLVM's GPU target would merge an integer operation with the one before it, and go wrong:
+// - It narrows a product of which only the low bit is used, and then has no instruction for it.
+// - It turns a mask of a signed shift into a bit field with no sign.
+// - It turns a shift into a widening product whose factor overflows.
+bool mergesWrongly(LLVMValueRef instruction) {
   LLVMTypeRef type = LLVMTypeOf(instruction);
   if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind) return false;
-  if (opcode == LLVMTrunc) return LLVMGetIntTypeWidth(type) == 1;
-  return opcode == LLVMAnd && LLVMGetOperand(instruction, 1) == LLVMConstInt(type, 1, false);
+  const unsigned bits = LLVMGetIntTypeWidth(type);
+  const auto isBy = [&](unsigned count) { return LLVMGetOperand(instruction, 1) == LLVMConstInt(type, count, false); };
+  switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMTrunc:
+      return bits == 1;
+    case LLVMAnd:
+      return isBy(1) || (bits >= 64 && LLVMIsConstant(LLVMGetOperand(instruction, 1)));
+    case LLVMShl:
+      return bits > 16 && (isBy(15) || isBy(31));
+    default:
+      return false;
+  }
 }
 
-// Where only its low bit is used, the GPU target narrows a product to one bit, and then has no instruction for it.
-void hideOperand(LLVMModuleRef module, LLVMValueRef instruction) {
-  LLVMValueRef operand = LLVMGetOperand(instruction, 0);
-  LLVMTypeRef type = LLVMTypeOf(operand);
-  const unsigned bits = LLVMGetIntTypeWidth(type);
-  if (bits != 16 && bits != 32 && bits != 64) return;
-  const std::string name = moveOf("i" + std::to_string(bits));
-  LLVMTypeRef signature = LLVMFunctionType(type, &type, 1, false);
-  LLVMValueRef move = LLVMGetNamedFunction(module, name.c_str());
-  if (!move) move = LLVMAddFunction(module, name.c_str(), signature);
-  const Owned<LLVMBuilderRef, LLVMDisposeBuilder> builder(LLVMCreateBuilderInContext(LLVMGetModuleContext(module)));
-  LLVMPositionBuilderBefore(builder.get(), instruction);
-  LLVMSetOperand(instruction, 0, LLVMBuildCall2(builder.get(), signature, move, &operand, 1, ""));
-}
+class GpuMender {
+ public:
+  explicit GpuMender(LLVMModuleRef module)
+      : module_(module), context_(LLVMGetModuleContext(module)), builder_(LLVMCreateBuilderInContext(context_)) {}
+
+  void mend(LLVMValueRef instruction) {
+    if (mergesWrongly(instruction)) {
+      LLVMPositionBuilderBefore(builder_.get(), instruction);
+      LLVMSetOperand(instruction, 0, hidden(LLVMGetOperand(instruction, 0)));
+    }
+    // The driver's assembler turns a choice between the floats 1 and -0 into one between 1 and 0.
+    LLVMValueRef minusZero = LLVMConstReal(LLVMFloatTypeInContext(context_), -0.0);
+    for (int k = 0; k < LLVMGetNumOperands(instruction); k++) {
+      if (LLVMGetOperand(instruction, k) != minusZero) continue;
+      LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+      LLVMPositionBuilderBefore(builder_.get(), LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+      LLVMSetOperand(instruction, k, unforeseenMinusZero());
+    }
+  }
+
+ private:
+  LLVMValueRef call(const std::string& name, LLVMTypeRef type, LLVMValueRef operand = nullptr) {
+    const unsigned count = operand ? 1 : 0;
+    LLVMTypeRef signature = LLVMFunctionType(type, &type, count, false);
+    LLVMValueRef callee = LLVMGetNamedFunction(module_, name.c_str());
+    if (!callee) callee = LLVMAddFunction(module_, name.c_str(), signature);
+    return LLVMBuildCall2(builder_.get(), signature, callee, &operand, count, "");
+  }
+
+  // A word at a time.
+  LLVMValueRef hidden(LLVMValueRef value) {
+    LLVMBuilderRef builder = builder_.get();
+    LLVMTypeRef type = LLVMTypeOf(value);
+    LLVMTypeRef word = LLVMInt64TypeInContext(context_);
+    const unsigned bits = LLVMGetIntTypeWidth(type);
+    if (bits == 16 || bits == 32) return call(moveOf("i" + std::to_string(bits)), type, value);
+    LLVMValueRef whole = LLVMConstNull(type);
+    for (unsigned at = 0; at < bits; at += 64) {
+      LLVMValueRef by = LLVMConstInt(type, at, false);
+      LLVMValueRef part = LLVMBuildIntCast2(builder, LLVMBuildLShr(builder, value, by, ""), word, false, "");
+      part = LLVMBuildIntCast2(builder, call(moveOf("i64"), word, part), type, false, "");
+      whole = LLVMBuildOr(builder, whole, LLVMBuildShl(builder, part, by, ""), "");
+    }
+    return whole;
+  }
+
+  // The assembler sees through a move. It cannot know that every grid has a depth of one.
+  LLVMValueRef unforeseenMinusZero() {
+    LLVMTypeRef type = LLVMInt32TypeInContext(context_);
+    LLVMValueRef depth = call("llvm.nvvm.read.ptx.sreg.nctaid.z", type);
+    LLVMValueRef sign = LLVMBuildShl(builder_.get(), depth, LLVMConstInt(type, 31, false), "");
+    return LLVMBuildBitCast(builder_.get(), sign, LLVMFloatTypeInContext(context_), "");
+  }
+
+  LLVMModuleRef module_;
+  LLVMContextRef context_;
+  Owned<LLVMBuilderRef, LLVMDisposeBuilder> builder_;
+};
 
 }  // namespace
 
@@ -67,12 +125,12 @@ void revealOpaqueValues(LLVMModuleRef module, const MachineTarget& target) {
 }
 
 void avoidCodeGeneratorFaults(LLVMModuleRef module, const MachineTarget& target) {
+  GpuMender mender(module);
   for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(f); block; block = LLVMGetNextBasicBlock(block)) {
       for (LLVMValueRef each = LLVMGetFirstInstruction(block); each; each = LLVMGetNextInstruction(each)) {
-        const LLVMOpcode opcode = LLVMGetInstructionOpcode(each);
-        if (opcode == LLVMFCmp) moveConstantRight(each);
-        if (isGpu(target) && takesLowBit(each, opcode)) hideOperand(module, each);
+        if (LLVMGetInstructionOpcode(each) == LLVMFCmp) moveConstantRight(each);
+        if (isGpu(target)) mender.mend(each);
       }
     }
   }

@@ -454,6 +454,21 @@ test('the low bit of a product can be tested', () => {
   });
 });
 
+test('a choice between 1 and -0 keeps its sign as a float', () => {
+  const values = Float32Array.from({ length: 99 }, (_, k) => k - 50);
+  agree((api) => api.parallelMap(values, (value) => (value > 0 ? 1 : -0)));
+  agree((api) => api.parallelMap(values, (value) => (value > 0 ? -0 : 1), { into: new Float64Array(99) }));
+});
+
+test('a negative BigInt is shifted, scaled and masked with its sign', () => {
+  const words = BigInt64Array.from({ length: 99 }, (_, k) => BigInt(k - 50) * 0x1e3779b97f4a7c1n);
+  const ints = Int32Array.from(words, (_, k) => k - 50);
+  agree((api) => api.parallelMap(new Float64Array(99), (_, i) => Number(BigInt.asUintN(127, words[i]))));
+  agree((api) => api.parallelMap(words, (word) => (word >> 40n) & 0xffffffffn));
+  agree((api) => api.parallelMap(words, (_, i) => BigInt(ints[i]) * 0x80000000n));
+  agree((api) => api.parallelMap(ints, (int) => ((int << 16) >> 16) << 15));
+});
+
 test('a negated 64-bit BigInt rounds as V8 does', () => {
   const words = BigUint64Array.from({ length: 99 }, (_, k) => BigInt(k) * 0x9e3779b97f4a7c15n);
   agree((api) => api.parallelMap(new Float64Array(99), (_, i) => Number(-words[i])));
