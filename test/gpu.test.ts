@@ -200,3 +200,9 @@ describe.skipIf(process.platform !== 'linux')(
     });
   },
 );
+
+test('the PTX for a mask of a signed shift keeps the sign', () => {
+  const words = BigInt64Array.of(-1n, 1n);
+  const { plan } = compiled((api) => api.parallelMap(words, (word) => (word >> 40n) & 0xffffffffn));
+  expect(plan.assembly('gpu')).toMatch(/shr\.s64 .*40;\s+and\.b64 .*4294967295;/);
+});

@@ -129,7 +129,7 @@ Code compile(const std::string& ir, const MachineTarget& target, const std::stri
 
 std::string assemble(const std::string& ir, const MachineTarget& target, const std::string& passes) {
   const Buffer text = Compilation(target).run(ir, passes, LLVMAssemblyFile);
-  return {LLVMGetBufferStart(text.get()), LLVMGetBufferSize(text.get())};
+  return mendAssembly({LLVMGetBufferStart(text.get()), LLVMGetBufferSize(text.get())}, target);
 }
 
 }  // namespace abreast

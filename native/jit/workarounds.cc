@@ -1,5 +1,7 @@
 #include "jit/workarounds.h"
 
+#include <cstdint>
+#include <regex>
 #include <string>
 #include <string_view>
 
@@ -25,7 +27,6 @@ std::string moveOf(std::string_view type) { return "llvm.nvvm.move." + std::stri
 
 // Whether LLVM's GPU target would merge an integer operation with the one before it, and go wrong:
 // - It narrows a product of which only the low bit is used, and then has no instruction for it.
-// - It turns a mask of a signed shift into a bit field with no sign.
 // - It turns a shift into a widening product whose factor overflows.
 bool mergesWrongly(LLVMValueRef instruction) {
   LLVMTypeRef type = LLVMTypeOf(instruction);
@@ -36,7 +37,7 @@ bool mergesWrongly(LLVMValueRef instruction) {
     case LLVMTrunc:
       return bits == 1;
     case LLVMAnd:
-      return isBy(1) || (bits >= 64 && LLVMIsConstant(LLVMGetOperand(instruction, 1)));
+      return isBy(1);
     case LLVMShl:
       return bits > 16 && (isBy(15) || isBy(31));
     default:
@@ -134,6 +135,22 @@ void avoidCodeGeneratorFaults(LLVMModuleRef module, const MachineTarget& target)
       }
     }
   }
+}
+
+// The fault is in selecting instructions, from patterns that need not be in the IR. A mask of a shift with no sign
+// never gives such a field, as that mask is dropped.
+std::string mendAssembly(std::string text, const MachineTarget& target) {
+  if (!isGpu(target) || text.find("bfe.u64") == std::string::npos) return text;
+  static const std::regex field(R"(bfe\.u64\s+(%\w+), (%\w+), (\d+), (\d+);)");
+  std::string mended;
+  auto rest = text.cbegin();
+  for (std::smatch match; std::regex_search(rest, text.cend(), match, field); rest = match[0].second) {
+    const int first = std::stoi(match[3]), length = std::stoi(match[4]);
+    const std::string mask = std::to_string(UINT64_MAX >> (64 - length));
+    mended += match.prefix();
+    mended += first + length <= 64 ? match.str() : match.format("shr.s64 $1, $2, $3; and.b64 $1, $1, " + mask + ";");
+  }
+  return mended.append(rest, text.cend());
 }
 
 }  // namespace abreast

@@ -465,6 +465,8 @@ test('a negative BigInt is shifted, scaled and masked with its sign', () => {
   const ints = Int32Array.from(words, (_, k) => k - 50);
   agree((api) => api.parallelMap(new Float64Array(99), (_, i) => Number(BigInt.asUintN(127, words[i]))));
   agree((api) => api.parallelMap(words, (word) => (word >> 40n) & 0xffffffffn));
+  agree((api) => api.parallelMap(words, (word) => (word < 0n ? 15n : 0n)));
+  agree((api) => api.parallelMap(Float64Array.from(ints), (value) => Number(words[(value >> 31) & 15])));
   agree((api) => api.parallelMap(words, (_, i) => BigInt(ints[i]) * 0x80000000n));
   agree((api) => api.parallelMap(ints, (int) => ((int << 16) >> 16) << 15));
 });
