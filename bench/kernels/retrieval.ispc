@@ -1,12 +1,13 @@
 #include "../runners/twin.isph"
 
 export void hashLookup(PART, Int n, Int bits, IN(int32) keys, IN(int32) values, IN(int32) queries, OUT(int32) found) {
-  Int mask = (1 << bits) - 1;
+  // On the targets with narrow masks, a bare 1 has too few bits.
+  Int mask = ((uniform int)1 << bits) - 1;
   foreach (i = SHARE(n)) {
     const int key = queries[i];
     int slot = (uint32)key * 0x9e3779b1u >> (32 - bits);
     int held = keys[slot];
-    while (held != 0 && held != key) {
+    while (and(held != 0, held != key)) {
       slot = (slot + 1) & mask;
       held = keys[slot];
     }

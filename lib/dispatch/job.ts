@@ -37,8 +37,8 @@ export interface Job extends Pass {
   /** It is one of abreast's own steps within a call. */
   readonly isStep?: boolean;
   inV8(from: number, to: number): void;
-  /** Best first. */
-  strategies(from: number): Strategy[];
+  /** Best first. One may take a buffer, so it is made only once those before it have been refused. */
+  strategies(from: number): Iterable<Strategy>;
 }
 
 /** A job, and the way to its result once it has run. */

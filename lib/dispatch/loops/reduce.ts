@@ -234,14 +234,12 @@ function groupingJob(user: Pass, folder: Folder, combine: Combine, identity: num
   const feeding = plainJob(wrap(user, { name: operator ?? 'feed', values: { folder }, write }), user);
   return {
     ...feeding,
-    strategies(from) {
+    *strategies(from) {
       const obstacle = !folder.isGrouping ? MAY_NOT_BE_NUMBER : fitsWindows(loop) ? undefined : LONG_ROWS;
-      if (obstacle) return [{ ...user, objection: () => obstacle, *run() {} }];
+      if (obstacle) return yield { ...user, objection: () => obstacle, *run() {} };
       const mayFuse = identity !== undefined && loop.counts.length === 1 && loop.total >= WORTH_FUSING;
-      return [
-        ...(mayFuse ? [fused(user, folder, combine, identity, from, feeding)] : []),
-        buffered(user, folder, combine, identity, from, feeding),
-      ];
+      if (mayFuse) yield fused(user, folder, combine, identity, from, feeding);
+      yield buffered(user, folder, combine, identity, from, feeding);
     },
   };
 }

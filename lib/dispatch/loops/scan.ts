@@ -273,11 +273,11 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
     const finishInV8 = (from: number): Steps => leaveToV8(feeding, from, user.loop.total);
     const mayFuse = (from: number): boolean =>
       scanner.isGrouping && !Array.isArray(out) && user.loop.total - from >= WORTH_FUSING;
-    const strategies = (from: number): Strategy[] => [
-      ...(arithmetic && mayFuse(from) ? [fused(user, scanner, combine, arithmetic.identity, out, from, feeding)] : []),
-      ...(scanner.isGrouping ? [buffered(user, scanner, combine, arithmetic?.identity, out, from, finishInV8)] : []),
-      ...feeding.strategies(from),
-    ];
+    const strategies = function* (from: number): Iterable<Strategy> {
+      if (arithmetic && mayFuse(from)) yield fused(user, scanner, combine, arithmetic.identity, out, from, feeding);
+      if (scanner.isGrouping) yield buffered(user, scanner, combine, arithmetic?.identity, out, from, finishInV8);
+      yield* feeding.strategies(from);
+    };
     return { ...feeding, ...uses, strategies };
   }
 
@@ -288,7 +288,7 @@ export function scan(user: Pass, combine: Combine, initial: unknown, out: Output
     wrap(user, { name: 'prefix', values: { state, out, combine }, write, carrying: NOT_REGROUPED }),
     user,
   );
-  const strategies = (from: number): Strategy[] => {
+  const strategies = (from: number): Iterable<Strategy> => {
     // No grouping changes what these operators give, so V8 need not have kept to it.
     if (!operator || arithmetic || typeof state.prefix !== 'number' || !isOriginal(combine, operator))
       return inOrder.strategies(from);
