@@ -17,6 +17,8 @@ test('generated loops over rows give what V8 gives', async () => {
     'several rows share their loads',
     'an inner loop checks its bounds once',
     'the starts of the rows are checked to be in order',
+    'the positions are checked to lie within a row',
+    "a float sum's terms are worked out side by side, and added in order",
     'independent',
     'toDevice',
   ]) {

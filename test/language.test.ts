@@ -19,7 +19,7 @@ const scenarioFor = (example) => `
   const gcd = (p, q) => (q ? gcd(q, p % q) : p);
   const a = from(Float64Array, Math.tan), out = new Float64Array(n), ints = from(Int32Array, (i) => i * i);
   const bytes = new Uint8Array(4 * n), view = new DataView(bytes.buffer), bins = new Uint32Array(16);
-  const starts = Int32Array.from({ length: n + 1 }, (_, i) => i - (i % 4));
+  const starts = Int32Array.from({ length: n + 1 }, (_, i) => i - (i % 4)), channels = Int32Array.of(2, 1, 0);
   const order = from(Int32Array, (i) => (7 * i) % n), list = from(Array, Math.sqrt, 20);
   const points = from(Array, (i) => new Point(i, 1)), made = new Array(n), kept = [];
   const config = { gain: 2 }, proxy = new Proxy(config, {}), text = 'the quick brown fox';

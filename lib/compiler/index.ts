@@ -39,6 +39,8 @@ import type { Memory } from './world';
 export interface Request {
   readonly frame: Float64Array;
   readonly target: Target;
+  /** For the choice of lanes. The code is right for any number. */
+  readonly threads: number;
   /** The caller vouches that no item touches what another writes. */
   readonly independent: boolean;
   /** Whether to lean on captured values at all, and which of them have been seen to change. */
@@ -67,7 +69,7 @@ export interface GpuCompilation extends GpuTraits, Reach {
 /** Plain data, as `Compilable` and `Request` are, so that another thread can make it. */
 export interface Compilation extends Pick<
   Schedule,
-  'inOrder' | 'merges' | 'steady' | 'distinct' | 'sparesLastItem' | 'notes'
+  'inOrder' | 'merges' | 'steady' | 'indexChecks' | 'sparesLastItem' | 'notes'
 > {
   readonly llvm: string;
   readonly lanes: number;
@@ -85,7 +87,7 @@ export interface Compilation extends Pick<
   readonly written: readonly Memory[];
   /** Whether any of that shares memory with something that it reads. */
   readonly readsWritten: boolean;
-  /** The launch must provide these, with a copy for each lane of each worker. */
+  /** The launch must provide these, with a copy for each lane of each worker, or an element for each position. */
   readonly laneMemories: readonly Memory[];
   readonly assumptions: Assumptions;
   readonly gpu: GpuCompilation | undefined;
@@ -153,6 +155,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     aliases,
     target,
     rowsHold: inOrder || scheduled.needsOneLane || target.isGpu ? undefined : rowsHold,
+    sharesHold: (items) => space.length > 1 || bounds.decide(items * request.threads, 'le', space[0].count),
   });
   const bails = canBail({ main, edge });
   const streamed = target.isGpu || tiled ? [] : streamingStores(main, aliases, space, bounds);
@@ -228,10 +231,12 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     logsStores: accesses.some((access) => access.kind === 'store' && access.undoable),
     written,
     readsWritten: written.some((array) => realAliases.isRead(array)),
-    laneMemories: [...new Set([...accesses.map(arrayOf), ...merged])].filter(({ scope }) => scope === 'lane'),
+    laneMemories: [...new Set([...accesses.map(arrayOf), ...merged])].filter(
+      ({ scope }) => scope === 'lane' || scope === 'launch',
+    ),
     merges: scheduled.merges,
     steady: scheduled.steady,
-    distinct: scheduled.distinct,
+    indexChecks: scheduled.indexChecks,
     sparesLastItem: scheduled.sparesLastItem,
     assumptions: {
       slots: frame.length,
@@ -244,7 +249,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
       needed: [
         ...readAtLaunch,
         ...scheduled.merges.map(({ mostStep = 0 }) => mostStep),
-        ...scheduled.distinct.flatMap(({ lo, hi, step }) => [lo, hi, step]),
+        ...scheduled.indexChecks.flatMap(({ lo, hi, step, most = 0 }) => [lo, hi, step, most]),
       ],
     },
     constants: specialised.constants,

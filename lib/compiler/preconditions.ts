@@ -35,7 +35,7 @@ export class Preconditions {
     this.formulas = new Formulas(assumed.guards, needed);
   }
 
-  /** The value, in the last admitted call, of a bound of the merges or the distinct indices. */
+  /** The value, in the last admitted call, of a bound of the merges or the checks of indices. */
   read(bound: Bound): number {
     return this.formulas.read(bound);
   }

@@ -5,7 +5,7 @@ import { Aliases } from './passes/aliases';
 import { collapseRowLoop } from './passes/collapse';
 import { conflictsAmong, type Conflict } from './passes/dependences';
 import { footprintsOf, mapFootprint, type Footprint } from './passes/footprints';
-import type { Distinct } from './passes/proxies';
+import type { IndexCheck } from './passes/proxies';
 import { settle, type Analysed } from './passes/settle';
 import type { Setting } from './ranges';
 import { valueOf, type Bound, type Bounds } from './ranges/bounds';
@@ -28,12 +28,17 @@ export interface Schedule extends Analysed, Nest, Omit<Sharing, 'analysed'> {
   /** What a later call must check, and whether this one found a conflict in it. */
   readonly footprints: readonly Footprint[];
   readonly conflicts: readonly Conflict[];
-  /** Index arrays that must hold no value twice, or never fall. */
-  readonly distinct: readonly Distinct[];
+  readonly indexChecks: readonly IndexCheck[];
   readonly positionsPerItem: Bound;
   /** Why the items run in order, if they do. */
   readonly inOrder: Obstacle | undefined;
 }
+
+const CHECK_NOTES: Record<IndexCheck['must'], string> = {
+  differ: 'the indices are checked to be distinct',
+  rise: 'the starts of the rows are checked to be in order',
+  fit: 'the positions are checked to lie within a row',
+};
 
 /** A kernel that every item leaves is no kernel. */
 function assertUseful({ root }: Kernel): void {
@@ -57,7 +62,7 @@ function obstacleOf({ write, other }: Conflict): Obstacle {
 export function schedule(given: Nest, terms: Terms): Schedule {
   const { bounds, frame, specialises, independent, trusting } = terms;
   const examine = <S extends Analysed>(subject: S, trustsIndices = false) => {
-    const { footprints, distinct } = footprintsOf(
+    const { footprints, indexChecks } = footprintsOf(
       subject,
       trustsIndices ? new Aliases(subject.kernel, frame) : undefined,
     );
@@ -67,7 +72,7 @@ export function schedule(given: Nest, terms: Terms): Schedule {
         frame,
       ),
     ];
-    return { ...subject, footprints, distinct, conflicts, inOrder: conflicts[0] && obstacleOf(conflicts[0]) };
+    return { ...subject, footprints, indexChecks, conflicts, inOrder: conflicts[0] && obstacleOf(conflicts[0]) };
   };
   const study = (nest: Nest): Schedule => {
     const setting = { bounds, extents: extentsOf(bounds, nest.space), specialises };
@@ -86,8 +91,17 @@ export function schedule(given: Nest, terms: Terms): Schedule {
     notes: [...base.notes, ...notes],
   });
 
+  function withChecks(subject: Schedule): Schedule | undefined {
+    const checked = examine(subject, true);
+    const notes = new Set(checked.indexChecks.map(({ must }) => CHECK_NOTES[must]));
+    return checked.inOrder ? undefined : noting(checked, ...notes);
+  }
+
   function mend(base: Schedule): Schedule {
     if (!base.inOrder) return base;
+    const checked = trusting && !independent ? withChecks(base) : undefined;
+    // A histogram for each row needs no atomic updates.
+    if (checked?.indexChecks.every(({ must }) => must === 'fit')) return checked;
     const aliases = new Aliases(base.kernel, frame);
     const contested = new Set(
       base.conflicts.map(({ write }) => write.array).filter((array) => aliases.standsAlone(array)),
@@ -99,13 +113,7 @@ export function schedule(given: Nest, terms: Terms): Schedule {
     // The caller's word covers what is left, but not the places that have just been made private.
     if (independent) return { ...shared, footprints: [], conflicts: [], inOrder: undefined };
     // Sharing makes guesses of its own about the contents, so it stays only if the check is not enough.
-    for (const subject of trusting ? new Set([base, shared]) : []) {
-      const checked = examine(subject, true);
-      const noteFor = ({ mustRise }: Distinct): string =>
-        mustRise ? 'the starts of the rows are checked to be in order' : 'the indices are checked to be distinct';
-      if (!checked.inOrder) return noting(checked, ...new Set(checked.distinct.map(noteFor)));
-    }
-    return { ...base, inOrder: shared.inOrder };
+    return checked ?? ((trusting && sharing && withChecks(shared)) || { ...base, inOrder: shared.inOrder });
   }
 
   const plain = study(given);

@@ -28,8 +28,9 @@ export interface Memory {
   /**
    * - `lane`: each lane of each worker has its own copy.
    * - `arena`: items share it, but each takes a part of its own.
+   * - `launch`: it has one element for each position of a launch, and is indexed by position.
    */
-  readonly scope?: 'lane' | 'arena';
+  readonly scope?: 'lane' | 'arena' | 'launch';
   /** Of a lane's copy, where that is not in `lengthSlot`. */
   readonly capacity?: number;
   /** A lane's copy that no item reads before it has written it. */

@@ -3,7 +3,8 @@ import { addon, type Code, type MachineTarget } from '../addon';
 import type { Steps } from './steps';
 import type { Supervisor } from './supervisor';
 
-export const PASSES = 'default<O2>';
+/** O2 leaves out the pass that knows a count of bits by its shifts and masks. */
+export const PASSES = 'function(sroa,instsimplify,aggressive-instcombine),default<O2>';
 
 export class Build {
   private readonly task = new (addon().Task)();

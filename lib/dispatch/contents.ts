@@ -31,13 +31,21 @@ function* isSteady({ tags, tag }: Steady, shapes: Shapes): Steps<boolean> {
   return !(yield* someInBatches(frame[tags.lengthSlot], (k) => array[k] !== tag));
 }
 
-function* neverFall(array: ArrayLike<number>, lo: number, hi: number): Steps<boolean> {
-  let falls = 0;
-  const compare = (from: number, to: number): void => {
-    for (let k = lo + from; k < lo + to; k++) if (!(array[k] <= array[k + 1])) falls++;
-  };
-  yield* inBatches(hi - lo, compare, INDICES_PER_BATCH);
-  return falls === 0;
+function neverFall(array: ArrayLike<number>, from: number, to: number): boolean {
+  for (let k = from; k < to; k++) if (!(array[k] <= array[k + 1])) return false;
+  return true;
+}
+
+function allFit(array: ArrayLike<number>, from: number, to: number, most: number): boolean {
+  for (let k = from; k < to; k++) if (!(array[k] >= 0 && array[k] <= most)) return false;
+  return true;
+}
+
+function* holdsInBatches(first: number, end: number, test: (from: number, to: number) => boolean): Steps<boolean> {
+  let holds = true;
+  const each = (from: number, to: number): void => void (holds &&= test(first + from, first + to));
+  yield* inBatches(end - first, each, INDICES_PER_BATCH);
+  return holds;
 }
 
 function* areDistinct(array: ArrayLike<number>, lo: number, hi: number, step: number): Steps<boolean> {
@@ -71,15 +79,17 @@ function* areDistinct(array: ArrayLike<number>, lo: number, hi: number, step: nu
 /** Whether the contents of the arrays are as the kernel trusts them to be. */
 export function* contentsSuit({ compilation, preconditions }: Variant, shapes: Shapes): Steps<boolean> {
   // The bounds are read before any break, in which the variant may admit another call.
-  const distinct = compilation.distinct.map(({ array, lo, hi, step, mustRise }) => {
-    const [from, to, by] = [lo, hi, step].map((bound) => preconditions.read(bound));
-    const first = from + Math.max(0, Math.ceil(-from / Math.abs(by))) * Math.abs(by);
+  const checks = compilation.indexChecks.map(({ array, lo, hi, step, must, most = 0 }) => {
+    const [least, end, by, greatest] = [lo, hi, step, most].map((bound) => preconditions.read(bound));
+    const first = least + Math.max(0, Math.ceil(-least / Math.abs(by))) * Math.abs(by);
     const indices = shapes.onHost(array, false) as ArrayLike<number>;
-    const last = Math.min(to, frame[array.lengthSlot] - 1);
-    return mustRise ? neverFall(indices, first, last) : areDistinct(indices, first, last, Math.abs(by));
+    const last = Math.min(end, frame[array.lengthSlot] - 1);
+    if (must === 'differ') return areDistinct(indices, first, last, Math.abs(by));
+    if (must === 'rise') return holdsInBatches(first, last, (from, to) => neverFall(indices, from, to));
+    return holdsInBatches(first, Math.floor(last) + 1, (from, to) => allFit(indices, from, to, greatest));
   });
   for (const each of compilation.steady) if (!(yield* isSteady(each, shapes))) return false;
   for (const merge of compilation.merges) if (!(yield* startsWell(merge, shapes))) return false;
-  for (const check of distinct) if (!(yield* check)) return false;
+  for (const check of checks) if (!(yield* check)) return false;
   return true;
 }

@@ -16,8 +16,8 @@ import { cpuTarget } from './targets';
 export type Direct = Pick<Ready, 'entry' | 'variant'> & Pick<Pass, 'site'>;
 
 export function directOf({ site }: Pass, { entry, variant, loader }: Ready): Direct | undefined {
-  const { canBail, laneMemories, distinct, sparesLastItem } = variant.compilation;
-  const isSimple = !loader && !canBail && laneMemories.length + distinct.length === 0 && !sparesLastItem;
+  const { canBail, laneMemories, indexChecks, sparesLastItem } = variant.compilation;
+  const isSimple = !loader && !canBail && laneMemories.length + indexChecks.length === 0 && !sparesLastItem;
   return isSimple ? { site, entry, variant } : undefined;
 }
 

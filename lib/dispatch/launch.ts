@@ -172,7 +172,10 @@ function* launchOnPool({ variant, reading }: Ready, from: number, end: number, c
   }
   const written = shapes.residentsAmong(compilation.written);
   for (const resident of shapes.residents.values()) resident.useOnHost(written.includes(resident));
-  const laneMemory = laneMemories.length > 0 ? new LaneMemory(compilation, shapes, threads) : undefined;
+  const laneMemory =
+    laneMemories.length > 0
+      ? new LaneMemory(compilation, shapes, threads, { first: from * scale, count: positions })
+      : undefined;
 
   const own = supervisor ? frame.slice(0, shapes.slots + MOST_DERIVED) : frame;
   const given: LaunchArguments = [variant.code!, own, from * scale, to * scale, chunk, threads];

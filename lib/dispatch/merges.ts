@@ -7,6 +7,7 @@ import type { Memory } from '../compiler/world';
 import { addon } from '../addon';
 import type { TypedArray } from './intrinsics';
 import { frame, type Shapes } from './shapes';
+import { addTerms, MOST_TERMS, takeTerms } from './terms';
 import { arrayFor, readElement, writeElement } from './transfers/buffers';
 import type { Variant } from './variants';
 
@@ -35,9 +36,11 @@ export const CUT: Record<Wrap, (value: Numeric) => number | bigint> = {
 /** Kept between launches, as clearing is cheaper than making. */
 const spare = new WeakMap<Memory, TypedArray>();
 
-/** How many items a launch may run before a sum could round or overflow. */
+/** How many items a launch may run before a sum could round or overflow, or its terms fill their buffer. */
 export function longestLaunch({ compilation: { merges }, preconditions }: Variant): number {
-  return Math.min(...merges.map(({ mostStep = 0 }) => Math.floor(HALF_EXACT / preconditions.read(mostStep))));
+  const longest = ({ combination, mostStep = 0 }: Merge): number =>
+    combination === 'terms' ? MOST_TERMS : Math.floor(HALF_EXACT / preconditions.read(mostStep));
+  return Math.min(...merges.map(longest));
 }
 
 /** A change to a shared place. One with a position must wait for the bailed items before it. */
@@ -56,8 +59,15 @@ export class LaneMemory {
     private readonly compilation: Pick<Compilation, 'laneMemories' | 'lanes' | 'merges'>,
     private readonly shapes: Shapes,
     private readonly threads: number,
+    private readonly positions = { first: 0, count: 0 },
   ) {
     for (const memory of compilation.laneMemories) {
+      if (memory.scope === 'launch') {
+        const terms = takeTerms();
+        this.arrays.set(memory, terms);
+        frame[memory.addressSlot] = addon().addressOf(terms) - positions.first * terms.BYTES_PER_ELEMENT;
+        continue;
+      }
       const length = memory.capacity ?? frame[memory.lengthSlot];
       const size = threads * elementsPerWorker(length, compilation.lanes);
       const kept = spare.get(memory);
@@ -108,6 +118,14 @@ export class LaneMemory {
     const { copy, target, index, combination, pick, stamps } = merge;
     const array = this.shapes.memories.get(target.addressSlot)!;
     const write = (at: number, value: number | bigint): void => writeElement(array, target.element, at, value);
+    if (combination === 'terms') {
+      const apply = (): void => {
+        const old = array[index!] as number;
+        const sum = addTerms(old, this.arrays.get(copy) as Float64Array, this.positions.count);
+        if (!Object.is(sum, old)) write(index!, sum);
+      };
+      return { position: -1, apply };
+    }
     if (combination === 'last') {
       const positions = this.copiesOf(stamps!, 0);
       const position = positions.reduce((a, b) => (a > b ? a : b));

@@ -166,7 +166,7 @@ export function* launchMirrored(
   const changes = exchanges.map(watch);
   let launched: Launched | Obstacle | undefined;
   try {
-    const checksMirror = variant.compilation.distinct.some(({ array }) =>
+    const checksMirror = variant.compilation.indexChecks.some(({ array }) =>
       reading.shapes.mirrors.has(array.addressSlot),
     );
     if (checksMirror && !(yield* contentsSuit(variant, reading.shapes))) return STALE;

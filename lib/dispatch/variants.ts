@@ -9,7 +9,7 @@ import type { Target } from '../compiler/target';
 import { Build, PASSES } from './build';
 import type * as CompilerThread from './compiler-thread';
 import { log, logIr } from './log';
-import type { Loop } from './loop';
+import { threadsFor, type Loop } from './loop';
 import type { Call } from './reading';
 import { frame, type Shapes } from './shapes';
 import type { Steps } from './steps';
@@ -80,6 +80,7 @@ export class Variants {
     const changed = constants.filter(([slot, value]) => !Object.is(frame[slot], value)).map(([slot]) => slot);
     const request: Request = {
       ...{ frame: frame.slice(0, slots), target, independent, trusting, streamedSlot },
+      threads: threadsFor(loop),
       specialises: earlier.length < MOST_SPECIALISED,
       changing: new Set([...changed, ...(earlier.at(-1)?.request.changing ?? [])]),
       trace: logIr.enabled ? (step, print) => logIr('after %s:\n%s', step, print()) : undefined,

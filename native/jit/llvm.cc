@@ -7,6 +7,7 @@
 
 #include <csetjmp>
 #include <cstdio>
+#include <iterator>
 #include <mutex>
 #include <new>
 
@@ -46,9 +47,14 @@ void onBadAlloc(void*, const char* reason, bool) { onFatalError(reason); }
 void registerTargets() {
 #ifdef ABREAST_TARGET_X86
   ABREAST_REGISTER_TARGET(X86);
-  // This pass moves integers into mask registers. It is quadratic, and can take four fifths of a large compilation.
-  const char* const options[] = {"abreast", "-disable-x86-domain-reassignment"};
-  LLVMParseCommandLineOptions(2, options, "");
+  const char* const options[] = {
+      "abreast",
+      // This pass moves integers into mask registers. It is quadratic, and can take four fifths of a large compilation.
+      "-disable-x86-domain-reassignment",
+      // The terms of a sum are worked out in vectors, and then added one by one.
+      "-force-ordered-reductions",
+  };
+  LLVMParseCommandLineOptions(std::size(options), options, "");
 #endif
 #ifdef ABREAST_TARGET_AARCH64
   ABREAST_REGISTER_TARGET(AArch64);

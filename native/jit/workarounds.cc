@@ -107,6 +107,7 @@ class GpuMender {
 }  // namespace
 
 void revealOpaqueValues(LLVMModuleRef module, const MachineTarget& target) {
+  if (LLVMValueRef vectorForms = LLVMGetNamedGlobal(module, "llvm.compiler.used")) LLVMDeleteGlobal(vectorForms);
   for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
     size_t length = 0;
     const char* name = LLVMGetValueName2(f, &length);
@@ -117,8 +118,10 @@ void revealOpaqueValues(LLVMModuleRef module, const MachineTarget& target) {
       LLVMSetValueName2(f, move.c_str(), move.size());
       continue;
     }
-    while (LLVMUseRef use = LLVMGetFirstUse(f)) {
+    for (LLVMUseRef use = LLVMGetFirstUse(f); use;) {
       LLVMValueRef call = LLVMGetUser(use);
+      use = LLVMGetNextUse(use);
+      if (!LLVMIsACallInst(call)) continue;
       LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, 0));
       LLVMInstructionEraseFromParent(call);
     }

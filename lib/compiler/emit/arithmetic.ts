@@ -22,10 +22,14 @@ function convertWide(writer: Writer, x: Operand, from: Type, to: Type): Operand 
   return writer.select(writer.compare('icmp slt', x, 0), writer.assign(size.type, `fneg ${typed(size)}`), size);
 }
 
-/** LLVM redoes scalar sums and products of converted integers as integers, and can pick a type too narrow for them. */
-const keptFloat = (writer: Writer, x: Operand): Operand => (widthOf(x.type) ? x : opaque(writer, x));
+const hidden = ({ writer, width, target }: Gang, x: Operand): Operand =>
+  opaque(writer, x, width === 1 && !target.isGpu);
 
-function convert({ writer, target }: Gang, x: Operand, from: Type, to: Type): Operand {
+/** LLVM redoes scalar sums and products of converted integers as integers, and can pick a type too narrow for them. */
+const keptFloat = (gang: Gang, x: Operand): Operand => (widthOf(x.type) ? x : hidden(gang, x));
+
+function convert(gang: Gang, x: Operand, from: Type, to: Type): Operand {
+  const { writer, target } = gang;
   const element = scalarType(to);
   if (target.isGpu && isFloat(from) !== isFloat(to) && Math.max(bitsOf(from), bitsOf(to)) === 128)
     return convertWide(writer, x, from, to);
@@ -36,7 +40,7 @@ function convert({ writer, target }: Gang, x: Operand, from: Type, to: Type): Op
   if (isFloat(to)) return writer.cast('uitofp', x, element);
   if (!isFloat(from)) return writer.cast(widens ? (isSigned(from) ? 'sext' : 'zext') : 'trunc', x, element);
   // Where the value does not fit, nothing observes the result, but it must not be poison.
-  const whole = writer.cast(isSigned(to) ? 'fptosi' : 'fptoui', keptFloat(writer, x), element);
+  const whole = writer.cast(isSigned(to) ? 'fptosi' : 'fptoui', keptFloat(gang, x), element);
   return writer.assign(whole.type, `freeze ${typed(whole)}`);
 }
 
@@ -66,12 +70,12 @@ function onFloats(gang: Gang, value: Value, args: Operand[]): Operand {
   }
   if (op === 'rem' || op === 'call') return callRoutine(gang, value.detail.routine ?? 'fmod', args);
   if (op === 'add' || op === 'sub' || op === 'mul' || op === 'div') return writer.binary(`f${op}`, a, b);
-  if (op === 'eq') return writer.compare('fcmp oeq', keptFloat(writer, a), b);
+  if (op === 'eq') return writer.compare('fcmp oeq', keptFloat(gang, a), b);
   if (op === 'lt' || op === 'le') {
     // LLVM 14 to 19 merge two minima or maxima that treat NaN differently, and some hold that `1 / -0` is not below zero.
     const [left, right] = value.args;
     const hidesLeft = right.op !== 'constant' && (left.op === 'constant' || left.id < right.id);
-    return writer.compare(`fcmp o${op}`, hidesLeft ? opaque(writer, a) : a, hidesLeft ? b : opaque(writer, b));
+    return writer.compare(`fcmp o${op}`, hidesLeft ? hidden(gang, a) : a, hidesLeft ? b : hidden(gang, b));
   }
   if (op === 'neg') return writer.assign(a.type, `fneg ${typed(a)}`);
   return writer.intrinsic(op === 'abs' ? 'fabs' : op, a.type, args);
@@ -142,8 +146,9 @@ export function emitArithmetic(gang: Gang, value: Value): Operand {
   if (isFloat(args[0].type)) return onFloats(gang, value, operands);
   if (gang.isShort && value.detail.isShort && shape === 'varying') {
     // LLVM cancels each widening against the next operation's narrowing.
-    const halves = operands.map((each) => writer.cast('trunc', each, 'i16'));
-    return writer.cast('sext', onIntegers(gang, value, halves, true), 'i32');
+    const { onBytes } = value.detail;
+    const narrowed = operands.map((each) => writer.cast('trunc', each, onBytes ? 'i8' : 'i16'));
+    return writer.cast(onBytes ? 'zext' : 'sext', onIntegers(gang, value, narrowed, !onBytes), 'i32');
   }
   const result = onIntegers(gang, value, operands, onBases || isSigned(args[0].type));
   // The difference of two values with the same stride is uniform.

@@ -197,7 +197,10 @@ export class BodyEmitter {
     gang.ensureActive();
     shaped(loop.next).forEach((next, k) => writer.store(next, variables[k]));
     if (running) writer.store(gang.mask!, running);
-    const hints = writer.loopHints([...unrollingHints(loop, gang), ...vectorHints(loop.body, gang.around.aliases)]);
+    const hints = writer.loopHints([
+      ...unrollingHints(loop, gang),
+      ...vectorHints(loop.body, gang.around.aliases, loop),
+    ]);
     if (work !== undefined) polls.spend(work);
     if (work === undefined || exit) return writer.jump(head, hints);
     writer.jumpIf(polls.isSpent(), false, head, hints);

@@ -6,12 +6,13 @@ import type { Element } from '../elements';
 import { WORKER_PADDING } from '../frame';
 import { isTrue, type Store, type Value } from '../ir/ir';
 import { MOST_WALKING_LANES } from '../passes/cost';
-import { LONGEST_DENSE_STRIDE, sharingOf, strideOf } from '../passes/lanes';
+import { LONGEST_DENSE_STRIDE, sharingOf, strideOf, type SharedIndex } from '../passes/lanes';
 import type { Run } from '../passes/runs';
 import { bytesPerItem } from '../passes/streaming';
 import { upTo } from '../up-to';
 import type { Memory } from '../world';
 import type { Gang } from './gang';
+import { aliasHints } from './hints';
 import { opaque } from './opaque';
 import { copyRunsSafely, readRuns, transpose } from './runs';
 import { lookUp, type Table } from './tables';
@@ -34,7 +35,6 @@ export class ArrayAccess {
   private readonly element: Element;
   private readonly type: string;
   private readonly first: Operand;
-  /** Tells LLVM that stores to one alias group leave the others alone. */
   private readonly tag: string;
 
   constructor(
@@ -56,10 +56,8 @@ export class ArrayAccess {
         writer.binary('mul', writer.binary('and', padded, -WORKER_PADDING), worker),
       );
     }
-    const root = writer.metadata('!{!"arrays"}');
-    const group = writer.metadata(`!{!"group${gang.around.aliases.groupOf(array)}", ${root}, i64 0}`);
     const invariant = isReadOnly?.(array) ? `, !invariant.load ${writer.metadata('!{}')}` : '';
-    this.tag = `, !tbaa ${writer.metadata(`!{${group}, ${group}, i64 0}`)}${invariant}`;
+    this.tag = aliasHints(writer, array, gang.around.aliases) + invariant;
   }
 
   load(load: Value): Operand {
@@ -95,7 +93,7 @@ export class ArrayAccess {
     if (stride === 1) return this.readDense(this.address(index), run, mask);
     if (stride === -1) return this.reverse(this.readDense(this.lastAddress(index), run, mask && this.reverse(mask)));
     const sharing = mask || this.array.scope ? undefined : sharingOf(lanes, index);
-    if (sharing) return this.readShared(index, sharing.source, sharing.shift);
+    if (sharing) return this.readShared(sharing);
     if (mask || stride === 'varying' || stride < 2 || stride > LONGEST_DENSE_STRIDE) return this.gather(index, mask);
 
     // Two runs that overlap cover just the span from the first element to the last.
@@ -163,7 +161,8 @@ export class ArrayAccess {
 
   private address(index: Value): Operand {
     const { writer, around } = this.gang;
-    const base = this.gang.base(index);
+    // Cutting it short and widening it again would hide from the vectoriser that it steps evenly.
+    const base = this.gang.base(index.op === 'convert' && index.args[0].type === 'i64' ? index.args[0] : index);
     return writer.offset(this.first, this.array.scope === 'lane' ? writer.binary('mul', base, around.copies) : base);
   }
 
@@ -264,11 +263,16 @@ export class ArrayAccess {
   }
 
   /** One run starts at the first lane's element and one ends at the last's. They differ if the gang starts in mid-element. */
-  private readShared(index: Value, source: Value, shift: number): Operand {
+  private readShared({ source, shift, offsets }: SharedIndex): Operand {
     const { gang } = this;
     const { writer, width } = gang;
-    const [indices, count] = [gang.vector(index), width >> shift];
-    const starts = [writer.extract(indices, 0), writer.binary('sub', writer.extract(indices, width - 1), count - 1)];
+    const indexAt = (lane: number): Operand =>
+      offsets.reduce(
+        (sum, offset) => writer.binary('add', sum, gang.base(offset)),
+        writer.binary('ashr', writer.binary('add', gang.base(source), lane), shift),
+      );
+    const count = width >> shift;
+    const starts = [indexAt(0), writer.binary('sub', indexAt(width - 1), count - 1)];
     const picks = upTo(width).map((lane) => lane >> shift);
     const [low, high] = starts.map((start) => {
       const run = this.readPlainly(writer.offset(this.first, start), vectorType(count, this.type));

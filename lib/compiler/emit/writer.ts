@@ -78,6 +78,7 @@ const MOST_LINES = 50_000;
 export class Writer {
   private readonly entry: string[] = [];
   private lines: string[] = [];
+  private readonly kept = new Set<string>();
   private readonly declarations = new Set<string>();
   private readonly nodes = new Map<string, string>();
   private count = 0;
@@ -160,6 +161,11 @@ export class Writer {
   /** Adds a whole function, or a declaration, to the module, once. */
   define(text: string): void {
     this.declarations.add(text);
+  }
+
+  /** Keeps a declaration that nothing calls yet. */
+  keep(typedName: string): void {
+    this.kept.add(`i8* bitcast (${typedName} to i8*)`);
   }
 
   /** The address `index` elements on. A vector of indices gives a vector of addresses. */
@@ -249,6 +255,8 @@ export class Writer {
   }
 
   module(header: string): string {
+    const kept = `[${this.kept.size} x i8*] [${[...this.kept].join(', ')}]`;
+    if (this.kept.size > 0) this.define(`@llvm.compiler.used = appending global ${kept}, section "llvm.metadata"`);
     const nodes = [...this.nodes].map(([fields, name]) => `${name} = ${fields}`);
     return [`${header} {`, 'entry:', ...this.entry, ...this.lines, '}', ...this.declarations, ...nodes, ''].join('\n');
   }

@@ -77,7 +77,7 @@ export class Builder {
 
     const memory = detail.array && `${detail.array.addressSlot} ${detail.isUnwritten ?? this.memoryEpoch}`;
     // What else is known of a load holds wherever an earlier one can be seen.
-    const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact} ${detail.isShort} ${memory}`;
+    const key = `${op} ${type} ${args.map((arg) => arg.id).join()} ${detail.bits} ${detail.exact} ${detail.isShort} ${detail.onBytes} ${memory}`;
     const known = this.invariants.get(key) ?? this.regions.findLast(({ shared }) => shared.has(key))?.shared.get(key);
     if (known) return known;
 

@@ -130,6 +130,8 @@ export interface Detail {
   readonly exact?: boolean;
   /** Of 32-bit arithmetic: the operands and the result fit 16 bits, with a sign. */
   readonly isShort?: boolean;
+  /** Of short arithmetic: they even fit 8 bits, with no sign. */
+  readonly onBytes?: boolean;
   readonly array?: Memory;
   readonly place?: Place;
   /**

@@ -22,8 +22,12 @@ export class Rewriter {
     this.blocks.set(kernel.root, this.builder.root);
     this.statements(kernel.prelude);
     for (const item of kernel.items) this.copies.set(item, this.leaf(item));
-    this.statements(kernel.root.body);
+    this.item(kernel);
     return pruneUnused(this.builder.finish());
+  }
+
+  protected item({ root }: Kernel): void {
+    this.statements(root.body);
   }
 
   protected copyOf(value: Value): Value {

@@ -145,7 +145,7 @@ class Narrower extends Rewriter {
   /** Where its guard holds, an index is below the length. */
   private index(step: Step, array: Memory, index: Value): Value {
     const length = this.facts.bounds.input(array.lengthSlot);
-    const type: MachineType = indexType(step, integers(length, length));
+    const type: MachineType = array.scope === 'launch' ? 'i64' : indexType(step, integers(length, length));
     return exactly(step, index, type);
   }
 

@@ -6,7 +6,7 @@ import { overlaps } from './dependences';
 export class Aliases {
   private readonly groups = new Map<Memory, number>();
   private readonly read = new Set<number>();
-  private readonly written = new Set<number>();
+  readonly writtenGroups = new Set<number>();
   /** Each written array with each array of another group. */
   readonly apart: readonly (readonly [Memory, Memory])[];
 
@@ -23,7 +23,7 @@ export class Aliases {
       for (const [array, group] of this.groups) if (group === dropped) this.groups.set(array, kept);
     }
     this.apart = pairs.filter(([a, b]) => this.groupOf(a) !== this.groupOf(b) && !a.scope && !b.scope);
-    for (const array of written) this.written.add(this.groupOf(array));
+    for (const array of written) this.writtenGroups.add(this.groupOf(array));
     for (const access of accesses) if (access.kind !== 'store') this.read.add(this.groupOf(arrayOf(access)));
   }
 
@@ -47,7 +47,7 @@ export class Aliases {
   }
 
   isWritten(array: Memory): boolean {
-    return this.written.has(this.groupOf(array));
+    return this.writtenGroups.has(this.groupOf(array));
   }
 }
 

@@ -38,6 +38,9 @@ const SMALL_BODY_OF_BYTES = 96;
 const FEW_BITS = 64;
 /** LLVM unrolls a loop of this many rounds, which lets it carry short values. */
 const UNROLLED_ROUNDS = 8;
+/** In rounds of a loop. */
+const LONG_ITEM = 1024;
+const FEWEST_LANES = 4;
 
 export interface Candidates {
   readonly general: Kernel;
@@ -46,6 +49,8 @@ export interface Candidates {
   readonly target: Target;
   /** Whether rows have at least so many items. Nothing, if the items must run in order. */
   readonly rowsHold: ((items: number) => boolean) | undefined;
+  /** Whether each thread gets at least so many items. */
+  readonly sharesHold: (items: number) => boolean;
 }
 
 export interface Arrangement {
@@ -106,6 +111,14 @@ function takesMostLanes(loop: Loop, lanes: Lanes): boolean {
   return varying.reduce((bits, { type }) => bits + bitsOf(type), 0) <= FEW_BITS && (gathers || !lanes.leaks(loop));
 }
 
+/** A few long items would leave lanes empty, and threads too. This is how many each thread has, if under `width`. */
+function fewItems({ root }: Kernel, { sharesHold }: Candidates, width: number): number {
+  if (!collect(root.body, 'loop').some(({ rounds }) => rounds > LONG_ITEM)) return width;
+  let items = width;
+  while (items > 1 && !sharesHold(items)) items /= 2;
+  return items;
+}
+
 function widthsFor({ kernel, lanes, isShort }: Laid, { target, rowsHold }: Candidates): number[] {
   const usual = target.vectorBits / 32;
   const loops = collect(kernel.root.body, 'loop');
@@ -120,7 +133,7 @@ function widthsFor({ kernel, lanes, isShort }: Laid, { target, rowsHold }: Candi
     rowsHold?.(16 * usual);
   const widest = quadruples
     ? 4 * usual
-    : [doubles || isShort ? 2 * usual : usual, usual, 4].find((width) => rowsHold?.(width));
+    : [doubles || isShort ? 2 * usual : usual, usual, FEWEST_LANES].find((width) => rowsHold?.(width));
   return widest === undefined ? [] : widest > MOST_WALKING_LANES ? [widest, MOST_WALKING_LANES] : [widest];
 }
 
@@ -136,7 +149,9 @@ function bestBody(kernel: Kernel, candidates: Candidates): Choice {
   const scalar: Body = { kernel, width: 1, lanes: ONE_LANE, target: candidates.target };
   const scalarCost = costOf(kernel.root.body, scalar, { acrossItems: lanes });
   const plain = layOut(kernel, candidates, lanes);
-  const widths = widthsFor(plain, candidates);
+  const widest = widthsFor(plain, candidates);
+  const items = widest.length > 0 ? fewItems(kernel, candidates, widest[0]) : 1;
+  const widths = [...new Set(widest.map((width) => Math.min(width, Math.max(items, FEWEST_LANES))))];
   const bodies = widths.map((width): Body => ({ ...plain, width }));
   const unrolled = widths.length > 0 && unrollWalks(kernel, lanes);
   if (unrolled) {
@@ -147,7 +162,7 @@ function bestBody(kernel: Kernel, candidates: Candidates): Choice {
 
   let best: Choice = { body: scalar, cost: scalarCost, scalar, scalarCost, plain };
   for (const body of bodies) {
-    const cost = costOf(body.kernel.root.body, body) / body.width;
+    const cost = costOf(body.kernel.root.body, body) / Math.min(body.width, items);
     if (cost < best.cost * LANES_GAIN) best = { ...best, body, cost };
   }
   return best;

@@ -18,6 +18,7 @@ import {
 } from '../ir/ir';
 import { Rewriter } from '../ir/rewriter';
 import type { Facts } from '../ranges';
+import { dimensionOf } from '../ranges/affine';
 import { valueOf, type Bound } from '../ranges/bounds';
 import { stepOf } from '../ranges/loops';
 import type { Nest } from '../space';
@@ -38,22 +39,42 @@ function finalLoop(block: Block): Loop | undefined {
   return final?.kind === 'loop' ? final : final?.kind === 'block' && leaves ? finalLoop(final) : undefined;
 }
 
+function testOf({ condition }: Break): Value | undefined {
+  const test = condition.op === 'not' ? condition.args[0] : undefined;
+  return test?.op === 'lt' || test?.op === 'le' ? test : undefined;
+}
+
 /** How often a loop comes round, if its first test is against a count that is the same for every item. */
-export function exactRounds(loop: Loop, exit: Break, facts: Facts): Bound | undefined {
+export function exactRounds(loop: Loop, exit: Break, facts: Facts, limit = testOf(exit)?.args[1]): Bound | undefined {
   const { bounds } = facts;
-  const test = exit.condition.op === 'not' ? exit.condition.args[0] : undefined;
-  if (!test || (test.op !== 'lt' && test.op !== 'le')) return undefined;
-  const room = facts.at(exit)?.difference(test.args[1], test.args[0]);
+  const test = testOf(exit);
+  if (!test) return undefined;
+  const room = facts.at(exit)?.difference(limit!, test.args[0]);
   const perRound = room?.terms.get(loop);
   if (!room || room.terms.size !== 1 || typeof perRound !== 'number' || perRound >= 0) return undefined;
   const last = bounds.apply('div', bounds.sub(room.constant, test.op === 'lt' ? 1 : 0), -perRound);
   return bounds.add(bounds.apply('floor', last), 1);
 }
 
+/** The rounds of a whole chunk, where the last may be cut short, as by `Math.min(start + size, n)`. */
+function mostRounds(loop: Loop, exit: Break, facts: Facts): Bound | undefined {
+  const [limit, known] = [testOf(exit)?.args[1], facts.at(exit)];
+  if (limit?.op !== 'min' || !known) return undefined;
+  const [own, all] = limit.args[0].invariant ? limit.args.toReversed() : limit.args;
+  const form = known.range(own).affine;
+  const count = exactRounds(loop, exit, facts, own);
+  if (!all.invariant || !form || count === undefined) return undefined;
+  if ([...form.terms.keys()].some((atom) => dimensionOf(atom) === undefined)) return undefined;
+  // Otherwise most of the new items could have nothing to do.
+  const { bounds } = facts;
+  const [ends, end] = [known.span(form), known.range(all).lo];
+  return bounds.prove(ends.lo, 'le', end) && bounds.prove(ends.hi, 'le', bounds.add(end, count)) ? count : undefined;
+}
+
 class Collapser extends Rewriter {
   constructor(
     private readonly collapsed: Loop,
-    private readonly exit: Break,
+    private readonly dropped: Break | undefined,
     private readonly dimension: number,
   ) {
     super();
@@ -73,7 +94,7 @@ class Collapser extends Rewriter {
       return builder.binary('add', this.copyOf(loop.initial[k]), moved);
     });
     this.bind(loop.carried, values);
-    this.statements(loop.body.filter((statement) => statement !== this.exit));
+    this.statements(loop.body.filter((statement) => statement !== this.dropped));
     builder.break(builder.root);
   }
 }
@@ -102,9 +123,12 @@ export function collapseRowLoop(kernel: Kernel, facts: Facts, space: Nest['space
     const stride = facts.at(store)?.range(store.index).affine?.terms.get(loop);
     return stride !== undefined && Math.abs(valueOf(stride)) <= LONGEST_DENSE_STRIDE;
   });
-  const count = alongRows && loop.carried.every(counts) ? exactRounds(loop, exit, facts) : undefined;
+  if (!alongRows || !loop.carried.every(counts)) return undefined;
+  const exact = exactRounds(loop, exit, facts);
+  const count = exact ?? mostRounds(loop, exit, facts);
   if (count === undefined || !facts.bounds.prove(FEWEST_ROUNDS, 'le', count)) return undefined;
   const total = space.reduce((product, dimension) => facts.bounds.mul(product, dimension.count), count);
   if (!facts.bounds.prove(total, 'le', Number.MAX_SAFE_INTEGER)) return undefined;
-  return { kernel: new Collapser(loop, exit, space.length).rewrite(kernel), space: [...space, { start: 0, count }] };
+  const collapser = new Collapser(loop, exact === undefined ? undefined : exit, space.length);
+  return { kernel: collapser.rewrite(kernel), space: [...space, { start: 0, count }] };
 }

@@ -12,6 +12,8 @@ import {
   isFixedIn,
   isFloat,
   isTrue,
+  numberOf,
+  sizeOf,
   type Access,
   type Loop,
   type Statement,
@@ -62,6 +64,8 @@ const LONG_LATENCY = 3;
 /** triangles. */
 const LOAD_LATENCY = 5;
 const USUAL_ROUNDS = 16;
+/** In statements: tfIdf, sparseProduct. */
+const DEAR_TERM = 32;
 
 /** How a body is to run. */
 export interface LanePlan {
@@ -85,13 +89,16 @@ function countersOf(loop: Loop): Value[] {
   return loop.carried.filter((carried, k) => loop.next[k].op === 'add' && loop.next[k].args[0] === carried);
 }
 
-/** Whether an index is a loop's counter plus things that the loop does not change. */
-function walksWith(loop: Loop, index: Value): boolean {
+/** The counter's step, if an index is a loop's counter plus things that the loop does not change. */
+export function stepOfWalk(loop: Loop, index: Value): Value | undefined {
   const [a, b] = index.args;
-  if (index.op === 'convert') return walksWith(loop, a);
-  if (index.op !== 'add') return countersOf(loop).includes(index);
-  return (isFixedIn(loop, a) && walksWith(loop, b)) || (isFixedIn(loop, b) && walksWith(loop, a));
+  if (index.op === 'convert') return stepOfWalk(loop, a);
+  if (index.op === 'add')
+    return isFixedIn(loop, a) ? stepOfWalk(loop, b) : isFixedIn(loop, b) ? stepOfWalk(loop, a) : undefined;
+  return countersOf(loop).includes(index) ? loop.next[loop.carried.indexOf(index)].args[1] : undefined;
 }
+
+const walksWith = (loop: Loop, index: Value): boolean => stepOfWalk(loop, index) !== undefined;
 
 function accessCost(access: Access, { plan: { width, lanes, target, runs }, masked, loop }: Position): number {
   const { bytes } = arrayOf(access).element;
@@ -126,7 +133,8 @@ function accessCost(access: Access, { plan: { width, lanes, target, runs }, mask
       : walks && !partial && width <= MOST_WALKING_LANES
         ? WALKING_LANE
         : GATHERED_LANE;
-  return width * lane * (walks && width > MOST_WALKING_LANES ? CROWDED_ROWS : 1) + (partial ? MASKED_GATHER : 0);
+  const isCrowded = walks ? width > MOST_WALKING_LANES : writes && loop !== undefined && !arrayOf(access).scope;
+  return width * lane * (isCrowded ? CROWDED_ROWS : 1) + (partial ? MASKED_GATHER : 0);
 }
 
 function valueCost(value: Value, { width, lanes, target, isShort }: LanePlan): number {
@@ -178,6 +186,14 @@ export function roundsToExpect(loop: Loop, lanes: Lanes): number {
   return Math.min(loop.rounds, USUAL_ROUNDS) * (!lanes.leaks(loop) ? 1 : ragged ? RAGGED_LOOP : UNEVEN_LOOP);
 }
 
+/** Whether the only floats that a loop carries are sums, whose terms pay for vectors although they are added one by one. */
+export function sumsDearTerms({ carried, next, body }: Loop): boolean {
+  const isSum = (value: Value, k: number): boolean => next[k].op === 'add' && next[k].args.includes(value);
+  const divisions = collect(body, 'value').filter(({ op }) => op === 'div' || op === 'sqrt').length;
+  const isDear = sizeOf(body) + (divisions * DIVISION) / SCALAR_OP >= DEAR_TERM;
+  return isDear && carried.every((value, k) => !isFloat(value.type) || isSum(value, k));
+}
+
 function loopCost(loop: Loop, outer: Position): number {
   const { width, lanes } = outer.plan;
   const uneven = lanes.leaks(loop);
@@ -187,11 +203,13 @@ function loopCost(loop: Loop, outer: Position): number {
   const isPlain = (statement: Statement): boolean => {
     if (statement.kind !== 'store' && (statement.kind !== 'value' || statement.op !== 'load'))
       return statement.kind !== 'loop';
-    return walksWith(loop, indexOf(statement)) || isFixedIn(loop, indexOf(statement));
+    const step = stepOfWalk(loop, indexOf(statement));
+    return step ? Math.abs(numberOf(step)!) <= INNER_VECTORS : isFixedIn(loop, indexOf(statement));
   };
   const isLong = loop.rounds > USUAL_ROUNDS && collect(loop.body, 'break').length === 1;
-  if (width === 1 && isLong && latency < LONG_LATENCY && loop.body.every(isPlain)) round /= INNER_VECTORS;
-  else round = Math.max(round, latency);
+  const widens = width === 1 && isLong && loop.body.every(isPlain);
+  if (widens && latency < LONG_LATENCY) round /= INNER_VECTORS;
+  else round = Math.max(widens && sumsDearTerms(loop) ? round / INNER_VECTORS : round, latency);
   return round * roundsToExpect(loop, lanes) + (width === 1 && outer.acrossItems.leaks(loop) ? MISSED_EXIT : 0);
 }
 

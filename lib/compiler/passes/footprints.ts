@@ -13,13 +13,13 @@ import {
 } from '../ir/ir';
 import type { Place } from '../obstacle';
 import { constantForm, dimensionOf, type Atom } from '../ranges/affine';
-import { valueOf, type Bound } from '../ranges/bounds';
+import { valueOf, type Bound, type Bounds } from '../ranges/bounds';
 import type { Knowledge } from '../ranges/knowledge';
 import type { Range } from '../ranges/range';
 import type { Memory } from '../world';
 import type { Aliases } from './aliases';
 import { mayBail } from './protect-bails';
-import { Proxies, type Distinct } from './proxies';
+import { Proxies, type IndexCheck } from './proxies';
 import type { Analysed } from './settle';
 
 const COMMUTATIVE = new Set<Update>(['add', 'and', 'or', 'xor', 'min', 'max']);
@@ -90,11 +90,17 @@ function splitAtRow(known: Knowledge, index: Value): { start: Value; position: P
   return isTighter ? { start, position: { coefficient: 1, lo, hi } } : undefined;
 }
 
+/** The length of an item's own row, or zero. */
+function shortestStride(bounds: Bounds, items: readonly Part<Bound>[]): Bound {
+  const strides = items.map(({ coefficient }) => bounds.apply('abs', coefficient)).filter((size) => valueOf(size) > 0);
+  return strides.toSorted((a, b) => valueOf(a) - valueOf(b))[0] ?? 0;
+}
+
 /** With `aliases`, an index that is read from an array stands in for the item's, at the price of a check at launch. */
 export function footprintsOf(
   { kernel, facts }: Analysed,
   aliases?: Aliases,
-): { footprints: Footprint[]; distinct: Distinct[] } {
+): { footprints: Footprint[]; indexChecks: IndexCheck[] } {
   const { bounds } = facts;
   const proxies = aliases && new Proxies(facts, aliases);
   const used = usedValues(kernel);
@@ -117,12 +123,16 @@ export function footprintsOf(
     const others: Part<Bound>[] = terms ? [] : [{ coefficient: 1, lo, hi }];
     if (split) others.push(split.position);
     if (row) items[row.dimension] = partOf(row.position, row.scale, row.via);
+    const trusted = proxies?.covers(array) ? proxies : undefined;
+    const stride = shortestStride(bounds, items);
     for (const [atom, coefficient] of terms ?? []) {
       if (dimensionOf(atom) !== undefined) continue;
-      const proxy = proxies?.covers(array) ? proxies.of(atom) : undefined;
-      if (proxy && items[proxy.dimension].coefficient === 0)
-        items[proxy.dimension] = partOf(atom, coefficient, proxy.via);
-      else others.push(partOf(atom, coefficient));
+      const most = bounds.apply('floor', bounds.apply('div', bounds.sub(stride, 1), coefficient));
+      const fitted = stride !== 0 && valueOf(coefficient) > 0 ? trusted?.fitted(known, atom, most) : undefined;
+      const part = fitted ? { coefficient, lo: fitted.lo, hi: fitted.hi } : partOf(atom, coefficient);
+      const proxy = items.some(({ coefficient }) => coefficient === 0) ? trusted?.of(atom) : undefined;
+      if (proxy && items[proxy.dimension].coefficient === 0) items[proxy.dimension] = { ...part, via: proxy.via };
+      else others.push(part);
     }
     const place = access.kind === 'store' ? access.place : access.detail.place!;
     const update = access.kind === 'value' && !used.has(access) ? access.detail.update : undefined;
@@ -140,5 +150,5 @@ export function footprintsOf(
     const known = arrayOf(access).scope ? undefined : facts.at(access);
     return known ? [footprintOf(access, known.given(guardOf(access), true))] : [];
   });
-  return { footprints, distinct: proxies?.needs ?? [] };
+  return { footprints, indexChecks: proxies?.needs ?? [] };
 }

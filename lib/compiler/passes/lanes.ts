@@ -70,14 +70,21 @@ function shapeOfOp({ op, type, args, detail }: Value, shapes: readonly Shape[]):
   }
 }
 
-/** For an index such as `row + (x >> 1)`, at which each two or four lanes share an element: the `x`, and the shift. */
-export function sharingOf(lanes: Lanes, index: Value): { source: Value; shift: number } | undefined {
+/** An index that is `source >> shift` plus uniform offsets, so that each two or four lanes share an element. */
+export interface SharedIndex {
+  readonly source: Value;
+  readonly shift: number;
+  readonly offsets: readonly Value[];
+}
+
+export function sharingOf(lanes: Lanes, index: Value, offsets: readonly Value[] = []): SharedIndex | undefined {
   const { op, type, args, detail } = index;
   if (type !== 'i32') return undefined;
   const own = args.filter((arg) => lanes.shapeOf(arg) !== 0);
-  if (op === 'add' && detail.exact && own.length === 1) return sharingOf(lanes, own[0]);
+  if (op === 'add' && detail.exact && own.length === 1)
+    return sharingOf(lanes, own[0], [...offsets, args.find((arg) => arg !== own[0])!]);
   const shift = op === 'shr' ? numberOf(args[1]) : undefined;
-  return (shift === 1 || shift === 2) && lanes.shapeOf(args[0]) === 1 ? { source: args[0], shift } : undefined;
+  return (shift === 1 || shift === 2) && lanes.shapeOf(args[0]) === 1 ? { source: args[0], shift, offsets } : undefined;
 }
 
 /** How an access steps through memory. The lanes' own copies of an element lie side by side. */

@@ -1,4 +1,4 @@
-/** Turns the inputs that set strides, trip counts and divisors into constants, under guards, and unrolls tiny loops. */
+/** Turns the inputs that set strides, trip counts and divisors into constants, under guards, and unrolls tiny loops and stages. */
 import {
   accessesIn,
   collect,
@@ -10,8 +10,10 @@ import {
   walk,
   type Kernel,
   type Loop,
+  type Op,
   type Value,
 } from '../ir/ir';
+import { ON_NUMBERS, type NumberOp } from '../ir/evaluate';
 import { Rewriter } from '../ir/rewriter';
 import type { Bounds } from '../ranges/bounds';
 
@@ -24,6 +26,44 @@ const MOST_UNROLLED_STATEMENTS = 400;
 const MOST_CHAINED_ROUNDS = 17;
 const MOST_CHAINED_STATEMENTS = 8000;
 const SHORTEST_CHAIN = 4;
+/** Ranges cannot follow a length that doubles or halves in each stage of a transform, but they can follow each stage. */
+const MOST_STAGES = 17;
+const MOST_STAGED_STATEMENTS = 2000;
+const SCALINGS: readonly Op[] = ['mul', 'div', 'shl', 'shr', 'ushr'];
+
+/** A loop that starts by comparing a counter with a limit, and then changes the counter by one operation. */
+interface Counted {
+  readonly test: Value;
+  readonly counter: Value;
+  readonly first: Value;
+  readonly limit: Value;
+  readonly next: Value;
+}
+
+function countOf(loop: Loop): Counted | undefined {
+  const exit = loop.body.find(({ kind }) => kind !== 'value');
+  const test = exit?.kind === 'break' && exit.condition.op === 'not' ? exit.condition.args[0] : undefined;
+  if (test?.op !== 'lt' && test?.op !== 'le') return undefined;
+  const side = test.args.findIndex((arg) => loop.carried.includes(arg));
+  if (side < 0) return undefined;
+  const [counter, limit] = [test.args[side], test.args[1 - side]];
+  const k = loop.carried.indexOf(counter);
+  const next = loop.next[k];
+  const changed = next.args[0]?.op === 'toInt32' ? next.args[0].args[0] : next.args[0];
+  return changed === counter ? { test, counter, first: loop.initial[k], limit, next } : undefined;
+}
+
+/** Whether the counter is scaled, and sets the step of an inner loop that stores. */
+function isStaged(loop: Loop): boolean {
+  const counted = countOf(loop);
+  if (!counted) return false;
+  const { counter, next } = counted;
+  const follows = (value: Value, depth = 4): boolean =>
+    value === counter || (depth > 0 && value.args.some((arg) => follows(arg, depth - 1)));
+  const isStepped = (inner: Loop): boolean =>
+    inner.next.some(({ op, args }) => op === 'add' && follows(args[1])) && collect(inner.body, 'store').length > 0;
+  return SCALINGS.includes(next.op) && collect(loop.body, 'loop').some(isStepped);
+}
 
 /** For each slot worth a constant, the largest magnitude for which it is. */
 function worthwhileSlots(kernel: Kernel): Map<number, number> {
@@ -48,6 +88,7 @@ function worthwhileSlots(kernel: Kernel): Map<number, number> {
     });
   const ifInvariant = (value: Value): readonly Value[] => (value.invariant ? value.args : []);
   const small = wanting(LARGEST_SMALL, ifInvariant);
+  const stageLength = wanting(2 ** (MOST_STAGES - 1), ifInvariant);
   const divisor = wanting(Number.MAX_SAFE_INTEGER, ifInvariant);
   const counter = wanting(LARGEST_SMALL, (value) => (value.op === 'mul' || value.op === 'div' ? [] : sources(value)));
   const index = visitor((value) => {
@@ -56,7 +97,11 @@ function worthwhileSlots(kernel: Kernel): Map<number, number> {
   });
 
   accessesIn(kernel.root.body).map(indexOf).forEach(index);
-  for (const loop of collect(kernel.root.body, 'loop')) exitTests(loop).forEach(counter);
+  for (const loop of collect(kernel.root.body, 'loop')) {
+    exitTests(loop).forEach(counter);
+    const counted = countOf(loop);
+    if (counted && isStaged(loop)) [counted.first, counted.limit].forEach(stageLength);
+  }
   walk(kernel.root.body, (statement) => {
     if (statement.kind !== 'value') return;
     const { op, args } = statement;
@@ -97,25 +142,35 @@ class Specialiser extends Rewriter {
   }
 
   private isWorthUnrolling(loop: Loop): boolean {
-    const exit = loop.body.find(({ kind }) => kind !== 'value');
-    if (exit?.kind !== 'break' || exit.condition.op !== 'not' || collect(loop.body, 'loop').length > 1) return false;
-    const test = exit.condition.args[0];
-    const k = loop.carried.indexOf(test.args[0]);
-    if ((test.op !== 'lt' && test.op !== 'le') || k < 0) return false;
-    const next = loop.next[k];
-    if (next.op !== 'add' || next.args[0] !== loop.carried[k]) return false;
+    const counted = countOf(loop);
+    if (!counted) return false;
+    const [size, inner] = [sizeOf(loop.body), collect(loop.body, 'loop').length];
+    if (isStaged(loop)) {
+      const stages = collect(loop.body, 'loop').some(isStaged) ? Infinity : this.roundsUpTo(MOST_STAGES, loop, counted);
+      return stages * size <= MOST_STAGED_STATEMENTS;
+    }
+    if (counted.next.op !== 'add' || inner > 1) return false;
+    if (indexesByChain(loop, counted.counter))
+      return this.roundsUpTo(MOST_CHAINED_ROUNDS, loop, counted) * size <= MOST_CHAINED_STATEMENTS;
+    const copies = this.roundsUpTo(MOST_UNROLLED_ROUNDS, loop, counted) * (inner > 0 ? MOST_UNROLLED_ROUNDS : 1);
+    return copies * size <= MOST_UNROLLED_STATEMENTS;
+  }
 
+  /** Infinity, if there are more or they are not known. */
+  private roundsUpTo(most: number, loop: Loop, { test, counter, first, limit, next }: Counted): number {
     const known = (value: Value): number | undefined =>
       value.type === 'number' && (value.invariant || value.id < loop.id) ? numberOf(this.copyOf(value)) : undefined;
-    const [first, limit, step] = [loop.initial[k], test.args[1], next.args[1]].map(known);
-    if (first === undefined || limit === undefined || step === undefined) return false;
-    const isChained = indexesByChain(loop, loop.carried[k]);
+    const [start, end, by] = [first, limit, next.args[1]].map(known);
+    if (start === undefined || end === undefined || by === undefined) return Infinity;
+    const goesOn = (at: number): boolean => {
+      const [a, b] = test.args[0] === counter ? [at, end] : [end, at];
+      return test.op === 'lt' ? a < b : a <= b;
+    };
     let rounds = 0;
-    for (let at = first; test.op === 'lt' ? at < limit : at <= limit; at += step) {
-      if (++rounds > (isChained ? MOST_CHAINED_ROUNDS : MOST_UNROLLED_ROUNDS)) return false;
+    for (let at = start; goesOn(at); at = ON_NUMBERS[next.op as NumberOp](next.args[0] === counter ? at : at | 0, by)) {
+      if (++rounds > most) return Infinity;
     }
-    const copies = rounds * (collect(loop.body, 'loop').length > 0 ? MOST_UNROLLED_ROUNDS : 1);
-    return copies * sizeOf(loop.body) <= (isChained ? MOST_CHAINED_STATEMENTS : MOST_UNROLLED_STATEMENTS);
+    return rounds;
   }
 }
 

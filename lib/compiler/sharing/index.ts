@@ -40,6 +40,9 @@ const ALWAYS_COPIED = 256;
 const MOST_COPIED = 2 ** 20;
 /** A body this small gains nothing from lanes, so one copy for each worker will do. */
 const LIGHT_BODY = 40;
+/** Each float sum is still added by one thread, so a body needs this many statements for each, or a loop. */
+const WORK_PER_TERM = 64;
+const MOST_SUMS_OF_TERMS = 8;
 
 export interface Sharing {
   readonly analysed: Analysed;
@@ -59,6 +62,12 @@ export interface Circumstances {
   readonly trusting: boolean;
   readonly newSlot: () => number;
   readonly target: Target;
+}
+
+interface Pair {
+  readonly load: Value;
+  readonly store: Store;
+  readonly chain: Chain;
 }
 
 class Planner {
@@ -147,7 +156,7 @@ class Planner {
   }
 
   /** The accesses must be loads and stores in turn, each pair to one element. */
-  private chainsOf(accesses: readonly Access[]): { load: Value; store: Store; chain: Chain }[] | undefined {
+  private chainsOf(accesses: readonly Access[]): Pair[] | undefined {
     const { uses } = this;
     const pairs = [];
     for (let k = 0; k < accesses.length; k += 2) {
@@ -250,6 +259,31 @@ class Planner {
     return element.kind === 'integer' && !mayBail(this.analysed.kernel);
   }
 
+  /** A sum of doubles to which each item adds once at most. Adding -0 changes nothing, so the chain then gives the term. */
+  private planTerms(target: Memory, index: number, { load, store, chain }: Pair): boolean {
+    const { kernel } = this.analysed;
+    const { body } = kernel.root;
+    const sums = this.merges.filter(({ combination }) => combination === 'terms').length + 1;
+    const isPlain = chain.combination === 'add' && !chain.wrap && !chain.rounds;
+    const addsOnce =
+      this.uses.loopsAround(load).length === 0 &&
+      chain.steps.every(({ at }) => at.kind === 'value' && at.args.includes(load));
+    const pays =
+      sums <= MOST_SUMS_OF_TERMS && (sizeOf(body) >= sums * WORK_PER_TERM || collect(body, 'loop').length > 0);
+    const isDouble = isSameElement(target.element, ELEMENTS.Float64Array);
+    if (!isDouble || !isPlain || !addsOnce || !pays || this.given.target.isGpu || mayBail(kernel)) return false;
+
+    const terms: Memory = {
+      ...this.copyOf(target, target.element, index, 'terms'),
+      scope: 'launch',
+      capacity: undefined,
+    };
+    for (const access of [load, store]) this.remedies.set(access, { kind: 'term', terms, identity: -0 });
+    this.merges.push({ copy: terms, target, index, combination: 'terms', identity: 0 });
+    this.notes.add("a float sum's terms are worked out side by side, and added in order");
+    return true;
+  }
+
   private planUpdates(target: Memory, index: number | undefined, accesses: readonly Access[]): boolean {
     const [load, store] = accesses;
     if (
@@ -264,7 +298,8 @@ class Planner {
     const pairs = this.chainsOf(accesses);
     const chains = pairs?.map(({ chain }) => chain);
     const recipe = chains && this.recipeFor(target, chains);
-    if (!pairs || !recipe) return false;
+    if (!pairs) return false;
+    if (!recipe) return index !== undefined && pairs.length === 1 && this.planTerms(target, index, pairs[0]);
     const [{ combination, wrap, pick }] = chains;
     const { element, identity, mostStep } = recipe;
     if (pick && index === undefined) return false;

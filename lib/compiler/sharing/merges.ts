@@ -17,8 +17,8 @@ export interface Merge {
   readonly target: Memory;
   /** The one element of the target that the copy stands for. Otherwise it stands for them all. */
   readonly index: number | undefined;
-  /** `last` keeps the value of the highest item that stored one. */
-  readonly combination: Combination | 'last';
+  /** `last` keeps the value of the highest item that stored one. `terms` adds what each item left, in order. */
+  readonly combination: Combination | 'last' | 'terms';
   /** What each copy starts as. */
   readonly identity: number;
   /** What the kernel cuts the target to, which it must start within. */

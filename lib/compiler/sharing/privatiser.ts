@@ -1,4 +1,4 @@
-import type { Access, Store, Update, Value } from '../ir/ir';
+import type { Access, Kernel, Store, Update, Value } from '../ir/ir';
 import { unkept } from '../ir/prune';
 import { Rewriter } from '../ir/rewriter';
 import type { Memory } from '../world';
@@ -16,12 +16,22 @@ export type Remedy =
       readonly identity: number;
     }
   | { readonly kind: 'atomic'; readonly update: Update; readonly identity: number }
+  | { readonly kind: 'term'; readonly terms: Memory; readonly identity: number }
   | { readonly kind: 'dropped' }
   | { readonly kind: 'idle' };
 
 export class Privatiser extends Rewriter {
   constructor(private readonly remedies: ReadonlyMap<Access, Remedy>) {
     super();
+  }
+
+  /** An item that does not come to its store must still leave a term. */
+  protected override item(kernel: Kernel): void {
+    for (const [store, remedy] of this.remedies) {
+      if (store.kind !== 'store' || remedy.kind !== 'term') continue;
+      this.leaveTerm(remedy.terms, this.builder.constant(remedy.identity), this.builder.constant(true), store);
+    }
+    super.item(kernel);
   }
 
   protected override value(value: Value): Value {
@@ -49,6 +59,7 @@ export class Privatiser extends Rewriter {
         place,
       });
     }
+    if (remedy.kind === 'term') return this.leaveTerm(remedy.terms, value, guard, store);
     const index = this.indexIn(remedy.copy, store.index);
     const read = (array: Memory): Value =>
       builder.value('load', 'number', [index, builder.constant(true)], { array, place });
@@ -90,6 +101,10 @@ export class Privatiser extends Rewriter {
       write(stamps, stamp, builder.and(guard, wins));
       return [];
     });
+  }
+
+  private leaveTerm(array: Memory, term: Value, guard: Value, { place }: Store): void {
+    this.builder.store({ array, index: this.builder.value('position', 'number', []), values: [term], guard, place });
   }
 
   private indexIn(copy: Memory, index: Value): Value {

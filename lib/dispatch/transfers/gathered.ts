@@ -1,5 +1,8 @@
 import type { Column } from '../../compiler/transfers';
 
+/** V8 turns an array that is given a greater length into a dictionary. */
+const LONGEST_FAST_ARRAY = 2 ** 25;
+
 /** One storage's places, as they were found. */
 export class Gathered {
   count = 0;
@@ -38,6 +41,7 @@ export class Gathered {
       tags.set(this.tags);
       numbers.set(this.numbers);
       [this.tags, this.numbers] = [tags, numbers];
+      if (this.textTag >= 0 && room <= LONGEST_FAST_ARRAY) this.others.length = room;
     }
     return this;
   }

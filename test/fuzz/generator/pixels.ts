@@ -7,6 +7,12 @@ const OUTPUTS = ['Uint8ClampedArray', 'Uint8Array', 'Int8Array', 'Int16Array', '
 /** Some take a byte to just below 2^15, and some just past it. */
 const CONSTANTS = ['1', '2', '3', '9', '16', '127', '128', '129', '255', '(-1)', '(-128)', '32512', '32767', '0'];
 
+const BIT_COUNT = braced('function bitCount(v)', [
+  'v -= (v >>> 1) & 0x55555555;',
+  'v = (v & 0x33333333) + ((v >>> 2) & 0x33333333);',
+  'return Math.imul((v + (v >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;',
+]);
+
 function term(draw: Choices, depth: number, leaves: readonly string[]): string {
   if (depth === 0) return draw.pick(leaves);
   const inner = (): string => draw.part('term', () => term(draw, draw.below(depth), leaves));
@@ -15,6 +21,8 @@ function term(draw: Choices, depth: number, leaves: readonly string[]): string {
     [8, () => `(${inner()} ${draw.pick(['+', '-', '+', '*', '&', '|', '^'])} ${other()})`],
     [2, () => `(${inner()} ${draw.pick(['>>', '<<', '>>>'])} ${draw.pick([1, 4, 7, 8, 15, 16, 24])})`],
     [2, () => `Math.${draw.pick(['min', 'max', 'imul'])}(${inner()}, ${other()})`],
+    [1, () => `Math.${draw.pick(['min', 'max'])}(${draw.pick(leaves)}, ${draw.pick(leaves)})`],
+    [0.2, () => `bitCount(${inner()})`],
     [1, () => `${draw.pick(['Math.abs', '-', '~'])}(${inner()})`],
     [2, () => `${draw.pick(['Math.floor', 'Math.trunc', '~~'])}(${inner()} / ${draw.pick(CONSTANTS)})`],
     [1, () => `(${inner()} < ${other()} ? ${other()} : ${inner()})`],
@@ -40,6 +48,7 @@ export function pixelScenario(draw: Choices, simd: string): string {
     `const a = array(${draw.pick(INPUTS)}, n + 20, (k) => (k * 7) & 255);`,
     `const b = array(${draw.pick(INPUTS)}, n + 20, (k) => [255, 0, 128, 127, k & 255][k % 5]);`,
     `const out = array(${draw.pick(OUTPUTS)}, n, () => 1);`,
+    ...(store.concat(rounds && loop).includes('bitCount') ? BIT_COUNT : []),
     ...braced(`const body = (${params}) =>`, [BODY_MARK, first, ...(rounds ? ['let sum = 0;', loop] : []), store], ';'),
     `await check({ out }, () => parallelFor(${range}, body, { threads: ${draw.between(1, 3)} }));`,
   ]);

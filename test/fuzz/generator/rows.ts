@@ -133,6 +133,104 @@ function blend(draw: Choices): Form {
   return { params: 'i', range: draw.pick(['n', '{ start: 1, end: n }']), lines, isIndependent: true };
 }
 
+/** Each item owns a row four times as long, which is long enough for LLVM to vectorise a loop along it. */
+function longRow(draw: Choices): Form {
+  const length = 4 * ROOM;
+  const [size, own] = [draw.pick([64, 64, 32, 8, 128]), (index: string): string => `out[i * ${length} + ${index}]`];
+  const stage = draw.pick([
+    `let half = 1; half < ${size}; half *= 2`,
+    `let half = 1; half <= ${size / 2}; half <<= 1`,
+    `let half = ${size / 2}; half >= 1; half /= 2`,
+    `let half = ${size} >> 1; half > 0; half >>= 1`,
+    'let half = 1; half < 3 * m; half *= 3',
+  ]);
+  const staged = (): string[] =>
+    braced(
+      `for (${stage})`,
+      braced(`for (let run = 0; run < ${size}; run += 2 * half) for (let k = run; k < run + half; k++)`, [
+        `const x = ${own('k')}, y = ${own('k + half')} * ${draw.pick(['1', 'table[half & 7]', 'a[k]'])};`,
+        `${own('k')} = x + y;`,
+        `${own('k + half')} = x - y;`,
+      ]),
+    );
+  const along = (...round: string[]): string[] =>
+    braced(`for (let k = 0; k < ${draw.pick([length - 9, length, '4 * m', '(list[i] & 63) + m'])}; k++)`, round);
+  const shifted = (): string[] => {
+    const near = (): string => own(`k + ${draw.pick([0, 1, 2, 4, 8, 9])}`);
+    return along(
+      ...draw.list('store', 1, 3, () => `${near()} = ${near()} - ${draw.pick([near(), 'a[k]', 'b[list[k]]'])};`),
+    );
+  };
+  const placed = (): string[] =>
+    along(
+      `${own(draw.pick(['spots[k]', 'spots[k]', '2 * spots[k]', 'spots[i + k] + 1']))} ${draw.pick(['=', '+='])} k;`,
+    );
+  const summed = (): string[] =>
+    along(
+      `const term = ${dearTerm(draw, ['a[i * m + k]', 'b[k]', 'a[spots[k]]', own('k')])};`,
+      ...maybe(draw, 0.5, `${own('k')} = term;`),
+      draw.pick([
+        'sum += term;',
+        'sum += term;',
+        'sum -= term;',
+        'if (term > 1) sum += term;',
+        'sum = sum + term + k;',
+      ]),
+    );
+  const lines = draw.list('pass', 1, 2, () => draw.pick([staged, shifted, placed, summed, summed])()).flat();
+  return { params: 'i', range: 'n >> 2', lines: [...lines, 'sums[i] = sum;'], isIndependent: false };
+}
+
+function dearTerm(draw: Choices, leaves: readonly string[]): string {
+  const [x, y] = [draw.pick(leaves), draw.pick(leaves)];
+  return draw.pick([
+    `Math.exp(${x} / -9) * ${y}`,
+    `Math.log(${x}) + Math.min(${x}, ${y})`,
+    `Math.sqrt(${x} * ${x} + 0.1) / (${y} + 0.5)`,
+    `Math.max(Math.tanh(${x} / 50), ${y} / 77)`,
+    `Math.sin(${x}) * (${y} | 0)`,
+  ]);
+}
+
+/** A few items share out the elements among themselves. */
+function chunk(draw: Choices): Form {
+  const parts = draw.pick([1, 3, 7, 16]);
+  const edge = draw.pick([
+    (i: string) => `Math.floor(${i} * count / ${parts})`,
+    (i: string) => `(${i} * (count / ${parts}) | 0)`,
+    (i: string) => `Math.min(Math.round(${i} * size * 0.9) + 1, count)`,
+    (i: string) => `Math.floor(${i} * (m - 9) / 2)`,
+    (i: string) => `${i} * size`,
+    (i: string) => `${i} * size`,
+  ]);
+  const end = edge(draw.pick(['(i + 1)', '(i + 1)', '(i + 1)', '(i + 2)']));
+  const limit = draw.pick([end, `Math.min(${end}, count)`, `Math.min(count - m, ${end})`]);
+  const head = `for (let k = ${edge('i')}; k ${draw.pick(['<', '<', '<', '<='])} ${limit}; k++)`;
+  const lines = [
+    `const count = n * ${ROOM} - m, size = Math.ceil(count / ${parts});`,
+    ...maybe(draw, 0.3, 'sums[i] = i;'),
+    `${head} out[k] += ${draw.pick(['i', dearTerm(draw, ['a[k]', 'k', 'out[k]'])])};`,
+  ];
+  return { params: 'i', range: `${parts}`, lines, isIndependent: false };
+}
+
+/** Items add dear terms to sums of floats. */
+function total(draw: Choices): Form {
+  const term = (): string => dearTerm(draw, ['a[i]', 'b[i]', 'a[list[i]]', 'sum']);
+  const add = (): string => {
+    const place = draw.pick(['grand', 'grand', 'totals[0]', 'totals[1]']);
+    const plain = `${place} ${draw.pick(['+=', '+=', '-='])} ${term()};`;
+    return draw.pick([plain, plain, `if (list[i] & 1) ${plain}`, `if (list[i] & 2) ${plain} else ${place} += -0;`]);
+  };
+  const lines = [
+    ...maybe(draw, 0.3, 'if (list[i] % 5 === 0) return;'),
+    ...maybe(draw, 0.4, 'for (let k = 0; k < (list[i] & 7); k++) sum += a[i + k];'),
+    `sums[i] = sum += ${term()};`,
+    ...draw.list('add', 1, 3, add),
+  ];
+  return { params: 'i', range: draw.pick(['n', '{ start: 2, end: n }']), lines, isIndependent: false };
+}
+
 function product(draw: Choices): Form {
   const leaves = ['a[y * m + k]', 'b[k * w + x]', 'a[x * m + k]', 'b[k]', 'y', 'table[y & 3]'];
   const round = [
@@ -152,7 +250,7 @@ function product(draw: Choices): Form {
 }
 
 export function rowScenario(draw: Choices, simd: string): string {
-  const make = draw.pick([walk, walk, neighbours, product, segment, blend]);
+  const make = draw.pick([walk, walk, neighbours, product, segment, blend, longRow, longRow, chunk, total]);
   const { params, range, lines, isIndependent } = make(draw);
   const [inputs, outputs] = [2, 2].map((count) => Array.from({ length: count }, () => draw.pick(TYPES)));
   const [tableType, isResident] = [draw.pick(TYPES), draw.chance(0.15)];
@@ -177,11 +275,13 @@ export function rowScenario(draw: Choices, simd: string): string {
       `table = array(${tableType}, ${draw.pick([16, 3, 0, 31, 32, 33, 64, 65, 128, 256, 257])}, (k) => 200 - 3 * k);`,
       `list = array(Int32Array, n + ${draw.pick([0, 0, -1])}, (k) => ((k * 29) % 53) - ${draw.pick([0, 0, 4])});`,
       `starts = array(Int32Array, n + ${draw.pick([2, 1])}, (k) => k * 9 + ((k * k) % ${draw.pick([13, 9, 9])}) - ${draw.pick([0, 0, 5])});`,
-      `await check({ out, sums }, () => parallelFor(${range}, body, { ${options.join(', ')} }));`,
+      `spots = array(${draw.pick(['Int32Array', 'Uint16Array'])}, n + 99, (k) => ((k * 7) % ${draw.pick([47, 47, 96, 97])}) - ${draw.pick([0, 0, 0, 1])});`,
+      `totals = array(Float64Array, 3, () => ${draw.pick(['0.1', '-0', '1e16'])}), grand = totals[0];`,
+      `await check({ out, sums, totals }, () => (parallelFor(${range}, body, { ${options.join(', ')} }), grand));`,
     ];
   };
   return scenarioOf(simd, [
-    'let w, h, n, m, a, b, out, sums, table, list, starts;',
+    'let w, h, n, m, a, b, out, sums, table, list, starts, spots, totals, grand;',
     `const text = 'The quick \\u2603 fox. '.repeat(${draw.pick([200, 3])});`,
     ...braced(`const body = (${params}) =>`, [BODY_MARK, 'let sum = 0;', ...lines], ';'),
     ...draw.list('call', 1, 2, call).flat(),
