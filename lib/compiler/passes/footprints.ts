@@ -124,13 +124,13 @@ export function footprintsOf(
     if (split) others.push(split.position);
     if (row) items[row.dimension] = partOf(row.position, row.scale, row.via);
     const trusted = proxies?.covers(array) ? proxies : undefined;
-    const stride = shortestStride(bounds, items);
     for (const [atom, coefficient] of terms ?? []) {
       if (dimensionOf(atom) !== undefined) continue;
-      const most = bounds.apply('floor', bounds.apply('div', bounds.sub(stride, 1), coefficient));
-      const fitted = stride !== 0 && valueOf(coefficient) > 0 ? trusted?.fitted(known, atom, most) : undefined;
-      const part = fitted ? { coefficient, lo: fitted.lo, hi: fitted.hi } : partOf(atom, coefficient);
       const proxy = items.some(({ coefficient }) => coefficient === 0) ? trusted?.of(atom) : undefined;
+      const stride = shortestStride(bounds, items.slice(0, proxy?.dimension));
+      const most = bounds.apply('floor', bounds.apply('div', bounds.sub(stride, 1), coefficient));
+      const fitted = valueOf(coefficient) > 0 && valueOf(most) > 0 ? trusted?.fitted(known, atom, most) : undefined;
+      const part = fitted ? { coefficient, lo: fitted.lo, hi: fitted.hi } : partOf(atom, coefficient);
       if (proxy && items[proxy.dimension].coefficient === 0) items[proxy.dimension] = { ...part, via: proxy.via };
       else others.push(part);
     }

@@ -131,7 +131,7 @@ export class Proxies {
 
   /** For an element that picks a position in a row, if all that is known lets it go past `most`. */
   fitted(known: Knowledge, atom: Atom, most: Bound): Range | undefined {
-    if (!this.isSureLoad(atom) || !(valueOf(most) >= 0)) return undefined;
+    if (!this.isSureLoad(atom)) return undefined;
     const { bounds } = this.facts;
     const [array, own] = [arrayOf(atom), known.range(atom)];
     if (valueOf(own.lo) >= 0 && valueOf(own.hi) <= valueOf(most)) return undefined;
