@@ -23,7 +23,7 @@ export interface Terms {
   readonly target: Target;
 }
 
-export interface Schedule extends Analysed, Nest, Omit<Sharing, 'analysed'> {
+export interface Schedule extends Analysed, Nest, Omit<Sharing, 'analysed' | 'unshared'> {
   readonly setting: Setting;
   /** What a later call must check, and whether this one found a conflict in it. */
   readonly footprints: readonly Footprint[];
@@ -113,7 +113,10 @@ export function schedule(given: Nest, terms: Terms): Schedule {
     // The caller's word covers what is left, but not the places that have just been made private.
     if (independent) return { ...shared, footprints: [], conflicts: [], inOrder: undefined };
     // Sharing makes guesses of its own about the contents, so it stays only if the check is not enough.
-    return checked ?? ((trusting && sharing && withChecks(shared)) || { ...base, inOrder: shared.inOrder });
+    const parallel = checked ?? (trusting && sharing ? withChecks(shared) : undefined);
+    if (parallel) return parallel;
+    const unshared = sharing?.steady.length ? examine({ ...base, ...sharing.unshared, steady: sharing.steady }) : base;
+    return { ...unshared, inOrder: shared.inOrder };
   }
 
   const plain = study(given);

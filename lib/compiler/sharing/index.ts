@@ -46,6 +46,8 @@ const MOST_SUMS_OF_TERMS = 8;
 
 export interface Sharing {
   readonly analysed: Analysed;
+  /** With the steady kinds fixed and nothing else, for items that must run in order after all. */
+  readonly unshared: Analysed;
   readonly merges: readonly Merge[];
   readonly steady: readonly Steady[];
   /** The copies are too large to have one for each lane. */
@@ -339,6 +341,7 @@ export function shareSafely(base: Analysed, contested: Iterable<Memory>, given: 
   return {
     analysed: settle(new Privatiser(remedies).rewrite(analysed.kernel), given.setting),
     merges: planner.merges.filter(({ target }) => mended.includes(target)),
+    unshared: analysed,
     steady,
     needsOneLane: planner.needsOneLane,
     sparesLastItem: planner.sparesLastItem,
