@@ -31,6 +31,21 @@ describe('a transform of each row', () => {
     expect(plan.assembly('avx512')).toMatch(/vsubpd.*zmm/);
   });
 
+  it('is parallel for one length after another', () => {
+    const { plans } = parallel(({ parallelFor }) =>
+      [128, 256, 512].map((size) => {
+        const rows = waves(8 * size);
+        parallelFor(8, (row) => {
+          for (let half = 1; half < size; half *= 2) {
+            for (let k = 0; k < size; k += 2 * half) rows[row * size + k] += rows[row * size + k + half];
+          }
+        });
+        return rows;
+      }),
+    );
+    expect(plans).toHaveLength(3);
+  });
+
   it('runs in order if the rows overlap', () => expect(planFor(256, 255).parallel).toBe(false));
 
   it.each([256, -1])('runs in order if one position is %i', (spot) => {
@@ -108,6 +123,19 @@ describe('a few items that each take a chunk', () => {
     expect(plan).toMatchObject({ lanes: 1, threads: 3 });
     expect(plan.assembly('avx512')).toMatch(/vdivpd.*zmm/);
   });
+});
+
+it.each([7, 9, 15, 16, 17])('a sum of %i dear terms compiles on one lane', (terms) => {
+  const { plan } = compiled(({ parallelFor }) => {
+    const out = new Float64Array(65);
+    parallelFor(64, (i) => {
+      let sum = 0;
+      for (let k = 0; k < terms; k++) sum += Math.cos(k / 8);
+      out[i + 1] = out[i] + sum;
+    });
+    return out;
+  });
+  expect(plan.lanes).toBe(1);
 });
 
 describe('a captured sum of dear terms', () => {

@@ -117,7 +117,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     space: spaceOfRange(bounds, lowered.kernel.items.length),
   };
   const rows = reshapeIntoRows(given, { bounds, extents: extentsOf(bounds, given.space), specialises });
-  const specialised = specialise(rows.kernel, bounds, (slot) => specialises && !request.changing.has(slot));
+  const specialised = specialise(rows.kernel, bounds, specialises ? request.changing : undefined);
   const kernel = hoistLoads(specialised.kernel, frame);
   const scheduled = schedule(
     { kernel: after('specialise', kernel), space: rows.space },

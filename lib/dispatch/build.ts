@@ -1,10 +1,12 @@
 /** LLVM's part of compiling, on another thread. It goes on if its callers give up, and serves the next that comes. */
-import { addon, type Code, type MachineTarget } from '../addon';
+import { addon, type Code } from '../addon';
+import type { Target } from '../compiler/target';
 import type { Steps } from './steps';
 import type { Supervisor } from './supervisor';
 
-/** O2 leaves out the pass that knows a count of bits by its shifts and masks. */
-export const PASSES = 'function(sroa,instsimplify,aggressive-instcombine),default<O2>';
+/** O2 leaves out the pass that knows a count of bits. That also narrows integers, which the GPU's target gets wrong too often. */
+export const passesFor = ({ isGpu }: Target): string =>
+  isGpu ? 'default<O2>' : 'function(sroa,instsimplify,aggressive-instcombine),default<O2>';
 
 export class Build {
   private readonly task = new (addon().Task)();
@@ -12,8 +14,9 @@ export class Build {
   private ended: Promise<void> | undefined;
   private announce: (() => void) | undefined;
 
-  constructor(ir: string, target: MachineTarget) {
-    if (!this.task.compile(ir, target, PASSES)) this.outcome = { code: addon().compile(ir, target, PASSES) };
+  constructor(ir: string, target: Target) {
+    const passes = passesFor(target);
+    if (!this.task.compile(ir, target, passes)) this.outcome = { code: addon().compile(ir, target, passes) };
   }
 
   *code(supervisor: Supervisor | undefined): Steps<Code> {

@@ -2,7 +2,7 @@
 import { addon, ADDON_REMEDY, findAddon } from '../addon';
 import type { Obstacle } from '../compiler/obstacle';
 import type { Target } from '../compiler/target';
-import { PASSES } from './build';
+import { passesFor } from './build';
 import { GPU_TARGET } from './gpu/device';
 import { machine, targetOf } from './machine';
 import { Plan, type PlanTarget } from './plan';
@@ -25,6 +25,6 @@ export function describe(plan: Plan, variant: Variant): void {
     name === 'cpu' ? own : name === 'gpu' ? GPU_TARGET : targetOf(name === 'aarch64' ? 'neon' : name);
   Plan.attach(plan, {
     ir: (name) => llvmFor(variant, resolve(name)),
-    assembly: (name) => addon().assemble(llvmFor(variant, resolve(name)), resolve(name), PASSES),
+    assembly: (name) => addon().assemble(llvmFor(variant, resolve(name)), resolve(name), passesFor(resolve(name))),
   });
 }

@@ -6,7 +6,7 @@ import type { Lowered } from '../compiler/lower';
 import { Unsupported } from '../compiler/obstacle';
 import { Preconditions } from '../compiler/preconditions';
 import type { Target } from '../compiler/target';
-import { Build, PASSES } from './build';
+import { Build, passesFor } from './build';
 import type * as CompilerThread from './compiler-thread';
 import { log, logIr } from './log';
 import { threadsFor, type Loop } from './loop';
@@ -102,7 +102,7 @@ export class Variants {
     while (!(variant.code ??= this.all.find(isTwin)?.code)) {
       const started = performance.now();
       if (!variant.build && !supervisor) {
-        variant.code = addon().compile(compilation.llvm, request.target, PASSES);
+        variant.code = addon().compile(compilation.llvm, request.target, passesFor(request.target));
       } else {
         const build = (variant.build ??= new Build(compilation.llvm, request.target));
         const code = yield* build.code(supervisor);

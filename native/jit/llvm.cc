@@ -53,6 +53,8 @@ void registerTargets() {
       "-disable-x86-domain-reassignment",
       // The terms of a sum are worked out in vectors, and then added one by one.
       "-force-ordered-reductions",
+      // LLVM would give a shorter loop a mask in place of a remainder, and LLVM 14 then crashes on such a sum.
+      "-vectorizer-min-trip-count=0",
   };
   LLVMParseCommandLineOptions(std::size(options), options, "");
 #endif

@@ -28,7 +28,7 @@ const MOST_CHAINED_STATEMENTS = 8000;
 const SHORTEST_CHAIN = 4;
 /** Ranges cannot follow a length that doubles or halves in each stage of a transform, but they can follow each stage. */
 const MOST_STAGES = 17;
-const MOST_STAGED_STATEMENTS = 2000;
+const MOST_STAGED_STATEMENTS = 8000;
 const SCALINGS: readonly Op[] = ['mul', 'div', 'shl', 'shr', 'ushr'];
 
 /** A loop that starts by comparing a counter with a limit, and then changes the counter by one operation. */
@@ -65,8 +65,8 @@ function isStaged(loop: Loop): boolean {
   return SCALINGS.includes(next.op) && collect(loop.body, 'loop').some(isStepped);
 }
 
-/** For each slot worth a constant, the largest magnitude for which it is. */
-function worthwhileSlots(kernel: Kernel): Map<number, number> {
+/** For each slot worth a constant, the largest magnitude for which it is. Only a transform is worth one for each length. */
+function worthwhileSlots(kernel: Kernel, changing: ReadonlySet<number>): Map<number, number> {
   const slots = new Map<number, number>();
   const incoming = incomingValues(kernel);
   const visitor = (visit: (value: Value) => readonly Value[]) => {
@@ -80,15 +80,16 @@ function worthwhileSlots(kernel: Kernel): Map<number, number> {
     };
   };
   const sources = (value: Value): readonly Value[] => (value.detail.array ? [] : (incoming.get(value) ?? value.args));
-  const wanting = (limit: number, follow: (value: Value) => readonly Value[]) =>
+  const wanting = (limit: number, follow: (value: Value) => readonly Value[], mayChange = false) =>
     visitor((value) => {
       const { slot } = value.detail;
-      if (slot !== undefined && value.type === 'number') slots.set(slot, Math.max(limit, slots.get(slot) ?? 0));
+      const suits = slot !== undefined && value.type === 'number' && (mayChange || !changing.has(slot));
+      if (suits) slots.set(slot, Math.max(limit, slots.get(slot) ?? 0));
       return value.op === 'inBounds' ? [] : follow(value);
     });
   const ifInvariant = (value: Value): readonly Value[] => (value.invariant ? value.args : []);
   const small = wanting(LARGEST_SMALL, ifInvariant);
-  const stageLength = wanting(2 ** (MOST_STAGES - 1), ifInvariant);
+  const stageLength = wanting(2 ** (MOST_STAGES - 1), ifInvariant, true);
   const divisor = wanting(Number.MAX_SAFE_INTEGER, ifInvariant);
   const counter = wanting(LARGEST_SMALL, (value) => (value.op === 'mul' || value.op === 'div' ? [] : sources(value)));
   const index = visitor((value) => {
@@ -123,6 +124,8 @@ function indexesByChain(loop: Loop, counter: Value): boolean {
 }
 
 class Specialiser extends Rewriter {
+  private roomForStages = MOST_STAGED_STATEMENTS;
+
   constructor(private readonly constants: ReadonlyMap<number, number>) {
     super();
   }
@@ -147,7 +150,9 @@ class Specialiser extends Rewriter {
     const [size, inner] = [sizeOf(loop.body), collect(loop.body, 'loop').length];
     if (isStaged(loop)) {
       const stages = collect(loop.body, 'loop').some(isStaged) ? Infinity : this.roundsUpTo(MOST_STAGES, loop, counted);
-      return stages * size <= MOST_STAGED_STATEMENTS;
+      if (stages * size > this.roomForStages) return false;
+      this.roomForStages -= stages * size;
+      return true;
     }
     if (counted.next.op !== 'add' || inner > 1) return false;
     if (indexesByChain(loop, counted.counter))
@@ -180,11 +185,12 @@ export interface Specialised {
   readonly constants: ReadonlyMap<number, number>;
 }
 
-export function specialise(kernel: Kernel, bounds: Bounds, isSteady: (slot: number) => boolean): Specialised {
+/** With no set of changing slots, nothing becomes a constant. */
+export function specialise(kernel: Kernel, bounds: Bounds, changing: ReadonlySet<number> | undefined): Specialised {
   const constants = new Map<number, number>();
-  for (const [slot, limit] of worthwhileSlots(kernel)) {
+  for (const [slot, limit] of changing ? worthwhileSlots(kernel, changing) : []) {
     const input = bounds.input(slot);
-    if (!isSteady(slot) || !(Math.abs(input.value) <= limit)) continue;
+    if (!(Math.abs(input.value) <= limit)) continue;
     if (bounds.prove(bounds.apply('isInteger', input), 'eq', 1)) constants.set(slot, bounds.fix(input));
   }
   return { kernel: new Specialiser(constants).rewrite(kernel), constants };

@@ -28,7 +28,7 @@ import { integers, isIntegerWithin, type Range } from '../ranges/range';
 import type { Target } from '../target';
 import type { Memory } from '../world';
 import { chainOf, isOrdered, reachesOnly, Uses, type Chain } from './chains';
-import { WIDE_UNIT, type Merge, type Steady } from './merges';
+import { MOST_SUMS_OF_TERMS, WIDE_UNIT, type Merge, type Steady } from './merges';
 import { Privatiser, type Remedy } from './privatiser';
 import { isScratch, leavesEarly } from './scratch';
 import { fixKinds, sticksAt } from './steady';
@@ -42,7 +42,6 @@ const MOST_COPIED = 2 ** 20;
 const LIGHT_BODY = 40;
 /** Each float sum is still added by one thread, so a body needs this many statements for each, or a loop. */
 const WORK_PER_TERM = 64;
-const MOST_SUMS_OF_TERMS = 8;
 
 export interface Sharing {
   readonly analysed: Analysed;

@@ -5,6 +5,9 @@ import type { Combination, Pick, Wrap } from './chains';
 /** A sum of wide BigInts counts its steps in these units, which makes 2^53 of them the limit, as it is for doubles. */
 export const WIDE_UNIT = 2n ** 74n;
 
+/** Each takes a buffer of its own. */
+export const MOST_SUMS_OF_TERMS = 8;
+
 /** The tags of a storage whose every value must be of one kind, which the kernel then never changes. */
 export interface Steady {
   readonly tags: Memory;

@@ -149,12 +149,16 @@ function longRow(draw: Choices): Form {
       `for (${stage})`,
       braced(`for (let run = 0; run < ${size}; run += 2 * half) for (let k = run; k < run + half; k++)`, [
         `const x = ${own('k')}, y = ${own('k + half')} * ${draw.pick(['1', 'table[half & 7]', 'a[k]'])};`,
+        ...maybe(draw, 0.3, `sum += ${draw.pick(['x', dearTerm(draw, ['x', 'y'])])};`),
         `${own('k')} = x + y;`,
         `${own('k + half')} = x - y;`,
       ]),
     );
   const along = (...round: string[]): string[] =>
-    braced(`for (let k = 0; k < ${draw.pick([length - 9, length, '4 * m', '(list[i] & 63) + m'])}; k++)`, round);
+    braced(
+      `for (let k = 0; k < ${draw.pick([length - 9, length, '4 * m', '(list[i] & 63) + m', 9, 15, 17, '(i & 7)'])}; k++)`,
+      round,
+    );
   const shifted = (): string[] => {
     const near = (): string => own(`k + ${draw.pick([0, 1, 2, 4, 8, 9])}`);
     return along(
@@ -167,14 +171,16 @@ function longRow(draw: Choices): Form {
     );
   const summed = (): string[] =>
     along(
-      `const term = ${dearTerm(draw, ['a[i * m + k]', 'b[k]', 'a[spots[k]]', own('k')])};`,
+      `const term = ${dearTerm(draw, ['a[i * m + k]', 'k', 'b[k]', 'a[spots[k]]', own('k')])};`,
       ...maybe(draw, 0.5, `${own('k')} = term;`),
+      ...maybe(draw, 0.2, `totals[${draw.pick(['2', 'i & 1'])}] += term;`),
       draw.pick([
         'sum += term;',
         'sum += term;',
         'sum -= term;',
         'if (term > 1) sum += term;',
         'sum = sum + term + k;',
+        'sum = Math.fround(sum + Math.fround(term));',
       ]),
     );
   const lines = draw.list('pass', 1, 2, () => draw.pick([staged, shifted, placed, summed, summed])()).flat();
@@ -189,6 +195,8 @@ function dearTerm(draw: Choices, leaves: readonly string[]): string {
     `Math.sqrt(${x} * ${x} + 0.1) / (${y} + 0.5)`,
     `Math.max(Math.tanh(${x} / 50), ${y} / 77)`,
     `Math.sin(${x}) * (${y} | 0)`,
+    `Math.cos((${x} & 63) / 8)`,
+    `Math.fround(Math.fround(Math.sqrt(Math.fround(${x}))) / Math.fround(Math.fround(${y}) / 3))`,
   ]);
 }
 
