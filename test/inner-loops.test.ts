@@ -27,7 +27,7 @@ describe('a transform of each row', () => {
 
   it('runs in parallel, with vectors in its stages', () => {
     const plan = planFor(256, 256);
-    expect(plan).toMatchObject({ parallel: true, notes: expect.arrayContaining([WITHIN]) });
+    expect(plan).toMatchObject({ parallel: true, lanes: 1, notes: expect.arrayContaining([WITHIN]) });
     expect(plan.assembly('avx512')).toMatch(/vsubpd.*zmm/);
   });
 

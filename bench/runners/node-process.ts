@@ -23,6 +23,9 @@ async function measureAbreast(workload: Workload, effort: Effort): Promise<Resul
   const firstCallMs = await bestTime(run, { runs: 1, ms: 0 });
   const firstOutput = copyOutputs(workload, returned);
 
+  // A short loop is compiled only after several calls. No peer's time includes its compiling either.
+  await bestTime(run, { runs: 1, ms: 2 * effort.ms });
+
   // The first call may run partly in V8, and what it wrote must not stand in for the work of the compiled code.
   clearOutputs(workload);
   const ms = await bestTime(run, effort);

@@ -155,6 +155,7 @@ export function compile(lowered: Compilable, request: Request): Compilation {
     aliases,
     target,
     rowsHold: inOrder || scheduled.needsOneLane || target.isGpu ? undefined : rowsHold,
+    hasStages: specialised.hasStages,
     sharesHold: (items) => space.length > 1 || bounds.decide(items * request.threads, 'le', space[0].count),
   });
   const bails = canBail({ main, edge });

@@ -41,6 +41,8 @@ const UNROLLED_ROUNDS = 8;
 /** In rounds of a loop. */
 const LONG_ITEM = 1024;
 const FEWEST_LANES = 4;
+/** A transform's rows lie a power of two apart, so the lanes fight over a few ways of the cache: shortTimeFourier. */
+const CROWDED_STAGES = 3;
 
 export interface Candidates {
   readonly general: Kernel;
@@ -51,6 +53,7 @@ export interface Candidates {
   readonly rowsHold: ((items: number) => boolean) | undefined;
   /** Whether each thread gets at least so many items. */
   readonly sharesHold: (items: number) => boolean;
+  readonly hasStages: boolean;
 }
 
 export interface Arrangement {
@@ -162,7 +165,8 @@ function bestBody(kernel: Kernel, candidates: Candidates): Choice {
 
   let best: Choice = { body: scalar, cost: scalarCost, scalar, scalarCost, plain };
   for (const body of bodies) {
-    const cost = costOf(body.kernel.root.body, body) / Math.min(body.width, items);
+    const crowding = candidates.hasStages ? CROWDED_STAGES : 1;
+    const cost = (crowding * costOf(body.kernel.root.body, body)) / Math.min(body.width, items);
     if (cost < best.cost * LANES_GAIN) best = { ...best, body, cost };
   }
   return best;

@@ -124,6 +124,7 @@ function indexesByChain(loop: Loop, counter: Value): boolean {
 }
 
 class Specialiser extends Rewriter {
+  hasStages = false;
   private roomForStages = MOST_STAGED_STATEMENTS;
 
   constructor(private readonly constants: ReadonlyMap<number, number>) {
@@ -152,7 +153,7 @@ class Specialiser extends Rewriter {
       const stages = collect(loop.body, 'loop').some(isStaged) ? Infinity : this.roundsUpTo(MOST_STAGES, loop, counted);
       if (stages * size > this.roomForStages) return false;
       this.roomForStages -= stages * size;
-      return true;
+      return (this.hasStages = true);
     }
     if (counted.next.op !== 'add' || inner > 1) return false;
     if (indexesByChain(loop, counted.counter))
@@ -183,6 +184,7 @@ export interface Specialised {
   readonly kernel: Kernel;
   /** The value that each specialised slot had. */
   readonly constants: ReadonlyMap<number, number>;
+  readonly hasStages: boolean;
 }
 
 /** With no set of changing slots, nothing becomes a constant. */
@@ -193,5 +195,6 @@ export function specialise(kernel: Kernel, bounds: Bounds, changing: ReadonlySet
     if (!(Math.abs(input.value) <= limit)) continue;
     if (bounds.prove(bounds.apply('isInteger', input), 'eq', 1)) constants.set(slot, bounds.fix(input));
   }
-  return { kernel: new Specialiser(constants).rewrite(kernel), constants };
+  const specialiser = new Specialiser(constants);
+  return { kernel: specialiser.rewrite(kernel), constants, hasStages: specialiser.hasStages };
 }
