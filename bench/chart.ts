@@ -37,7 +37,7 @@ function draw({ machine, effort, peers, rows }: Report): string {
   if (common.length === 0) throw new Error('No kernel has a time for every side.');
   const panels = [
     { title: `The ${common.length} kernels that every side can run`, rows: common },
-    { title: `The ${aside.length} of them held aside from tuning`, rows: aside },
+    { title: `The ${aside.length} of them that were written last`, rows: aside },
   ]
     .filter((panel) => panel.rows.length > 0)
     .map(({ title, rows }) => ({

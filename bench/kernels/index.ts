@@ -39,7 +39,7 @@ const kernels: Record<string, Kernel> = {
 
 export const kernelNames = Object.keys(kernels);
 
-/** A third of the kernels. Nobody tunes the compiler on these, so they show what to expect of a loop it has not met. */
+/** A third of the kernels, written after the tuning. Only their first run shows what to expect of a loop that is new to the compiler. */
 export const heldAside = new Set(Object.keys(untuned));
 
 export function createWorkload(name: string): Workload {
