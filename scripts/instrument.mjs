@@ -24,7 +24,7 @@ export function instrumenter(triple) {
     const stem = source.replace(/\.ll$/, `-${sanitizer}`);
     const ir = readFileSync(source, 'utf8')
       // The addon replaces each call of these by its operand.
-      .replace(/^declare (.+) (@"opaque\..+")\(.*/gm, 'define internal $1 $2($1 %x) {\n  ret $1 %x\n}')
+      .replace(/^declare (.+) (@opaque\.\w+)\(.*/gm, 'define internal $1 $2($1 %x) {\n  ret $1 %x\n}')
       .replace(/^(define .*) \{$/gm, `$1 sanitize_${sanitizer} {`);
     writeFileSync(`${stem}.in`, ir);
     run(opt, [...flags, `-passes=${splitting},${passes[sanitizer]}`, `${stem}.in`, '-o', `${stem}.bc`]);
