@@ -23,6 +23,8 @@ const NO_VECTORS = ['!"llvm.loop.vectorize.width", i32 1', '!"llvm.loop.interlea
 /** A loop with fewer rounds than this has a limit that is a constant, and not a guard. */
 const FEW_ROUNDS = 64;
 const SMALL_LOOP = 1024;
+/** Each lists all the others. */
+const MOST_SCOPES = 64;
 
 /** The suffix that says that stores to one group leave the others alone. The vectoriser trusts only scopes under a guard. */
 export function aliasHints(writer: Writer, array: Memory, aliases: Aliases): string {
@@ -31,8 +33,10 @@ export function aliasHints(writer: Writer, array: Memory, aliases: Aliases): str
     writer.metadata(`!{${groups.map((group) => writer.metadata(`!{!"group${group}", ${root}}`)).join(', ')}}`);
   const own = aliases.groupOf(array);
   const type = writer.metadata(`!{!"group${own}", ${root}, i64 0}`);
+  const byType = `, !tbaa ${writer.metadata(`!{${type}, ${type}, i64 0}`)}`;
+  if (aliases.writtenGroups.size > MOST_SCOPES) return byType;
   const others = [...aliases.writtenGroups].filter((group) => group !== own);
-  return `, !tbaa ${writer.metadata(`!{${type}, ${type}, i64 0}`)}, !alias.scope ${scopes([own])}, !noalias ${scopes(others)}`;
+  return `${byType}, !alias.scope ${scopes([own])}, !noalias ${scopes(others)}`;
 }
 
 /** The suffix for the back edge of a loop that is to stay as it is. */
